@@ -1,0 +1,1 @@
+"""The engine components: their callbacks and their `KBEngine` modules."""

@@ -1,0 +1,1 @@
+"""Clocks, the Dispatcher, the asyncio pump and what watches over them."""

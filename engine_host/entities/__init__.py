@@ -1,0 +1,1 @@
+"""Entities, their typed properties and their calls."""

@@ -1,0 +1,1 @@
+"""What a project holds on disk: settings, definitions and scripts."""

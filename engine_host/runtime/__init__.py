@@ -1,0 +1,1 @@
+"""What keeps components apart inside one process, and the messages between them."""

@@ -1,0 +1,1 @@
+"""The first-party plugins. Each uses only the names that `engine_host` exports."""
