@@ -1,4 +1,5 @@
 import pytest
+from hosts import boot, cli, either_loop  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

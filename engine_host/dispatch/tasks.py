@@ -1,0 +1,82 @@
+"""Holding a component's tasks, counting them by origin and reporting their failures."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+from collections import Counter
+from contextvars import Context
+from typing import Any
+
+from engine_host.log import Logger
+
+#: An origin with this many live tasks is watched; it is reported if the count then keeps growing.
+_MANY = 100
+_RISES = 4
+
+
+def callable_name(function: Any) -> str:
+    """The name by which a script's author knows a callback."""
+    while isinstance(function, functools.partial):
+        # `asyncio.to_thread` wraps its function as `partial(context.run, function)`.
+        wrapped = isinstance(getattr(function.func, "__self__", None), Context) and function.args
+        function = function.args[0] if wrapped else function.func
+    return str(getattr(function, "__qualname__", None) or type(function).__qualname__)
+
+
+class TaskBook:
+    """Every entry leaves by its task's done-callback, so a waiting task costs no time."""
+
+    def __init__(self, log: Logger) -> None:
+        self._log = log
+        self._origins: dict[asyncio.Task[Any], str] = {}
+        self._context = Context()
+        self._rises: dict[str, list[int]] = {}
+        self.by_origin: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._origins)
+
+    def add(self, task: asyncio.Task[Any], coroutine: Any) -> None:
+        origin = self._origins[task] = getattr(coroutine, "__qualname__", "unnamed")
+        self.by_origin[origin] += 1
+        task.add_done_callback(self._remove, context=self._context)
+
+    def _remove(self, task: asyncio.Task[Any]) -> None:
+        origin = self._origins.pop(task)
+        if self.by_origin[origin] > 1:
+            self.by_origin[origin] -= 1
+        else:
+            self.by_origin.pop(origin)
+
+    def all(self, loop: asyncio.AbstractEventLoop) -> list[asyncio.Task[Any]]:
+        """The unfinished tasks, oldest first, and then any that were made without `create_task`."""
+        known = [task for task in self._origins if not task.done()]
+        return known + [task for task in asyncio.all_tasks(loop) if task not in self._origins]
+
+    def supervise(self, task: asyncio.Task[Any]) -> None:
+        task.add_done_callback(self._report, context=self._context)
+
+    def _report(self, task: asyncio.Task[Any]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            self._log.exception(f"{task.get_name()} failed", error)
+
+    def check_growth(self) -> None:
+        """Call at intervals. Warns of an origin that had more tasks at each of the last few calls."""
+        rising = {}
+        for origin, count in self.by_origin.items():
+            counts = self._rises.get(origin, [])
+            counts = [*counts, count] if counts and count > counts[-1] else [count]
+            if len(counts) > _RISES and count >= max(_MANY, 2 * counts[0]):
+                self._log.warning(f"tasks of {origin} keep growing: from {counts[0]} to {count}")
+                counts = [count]
+            rising[origin] = counts[:1] + counts[1:][-_RISES:]
+        self._rises = rising
+
+
+def describe_task(task: asyncio.Task[Any]) -> str:
+    """A task's name, its coroutine and the line at which it waits."""
+    text = f"{task.get_name()} ({callable_name(task.get_coro())})"
+    for frame in task.get_stack(limit=1):
+        text += f" at {frame.f_code.co_filename}:{frame.f_lineno}"
+    return text

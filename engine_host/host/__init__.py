@@ -1,0 +1,1 @@
+"""The host: it boots a project, steps it and stops it."""

@@ -1,0 +1,65 @@
+"""The interpreter-wide state that belongs to whichever component is running."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from asyncio import _get_running_loop, _set_running_loop
+from typing import Any, Protocol
+
+from engine_host.dispatch.loop import HostLoop
+from engine_host.log import Logger
+from engine_host.project.importer import ScriptImporter
+
+
+class Actor(Protocol):
+    log: Logger
+    loop: HostLoop | None
+    scripts: ScriptImporter
+
+
+class Stage:
+    """Switches the modules, the current loop and the standard streams from one component to another."""
+
+    def __init__(self) -> None:
+        self.current: Actor | None = None
+        #: Whose modules stay in `sys.modules` between entries. The test kit sets it for `mock.patch`.
+        self._resting: Actor | None = None
+        self.outside: tuple[Any, ...] = ()
+        self._loop_slot: Any = None
+
+    def enter(self, actor: Actor) -> tuple[Actor | None, asyncio.AbstractEventLoop | None]:
+        """Make `actor` current, with no loop running. Give the result to `leave`."""
+        before = self.current, _get_running_loop()
+        _set_running_loop(None)
+        self.switch(actor)
+        return before
+
+    def leave(self, before: tuple[Actor | None, asyncio.AbstractEventLoop | None]) -> None:
+        self.switch(before[0])
+        _set_running_loop(before[1])
+
+    def switch(self, actor: Actor | None) -> None:
+        previous, self.current = self.current, actor
+        if previous is None:
+            # asyncio has no public way to read the current loop without creating one.
+            self._loop_slot = getattr(asyncio.get_event_loop_policy(), "_local")  # noqa: B009
+            self.outside = sys.stdout, sys.stderr, self._loop_slot._loop
+        shown, wanted = previous or self._resting, actor or self._resting
+        if shown is not wanted:
+            if shown is not None:
+                shown.scripts.hide()
+            if wanted is not None:
+                wanted.scripts.show()
+        if actor is None:
+            sys.stdout, sys.stderr, self._loop_slot._loop = self.outside
+        else:
+            sys.stdout, sys.stderr, self._loop_slot._loop = actor.log.stdout, actor.log.stderr, actor.loop
+
+    def rest_on(self, actor: Actor | None) -> None:
+        if self.current is None and actor is not self._resting:
+            if self._resting is not None:
+                self._resting.scripts.hide()
+            if actor is not None:
+                actor.scripts.show()
+        self._resting = actor
