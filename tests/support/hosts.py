@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from engine_host import Host, VirtualClock
+import engine_host
 
 ASYNCIO_ON = {"res/server/kbengine.xml": "<root><asyncioRepeatOffset>0.01</asyncioRepeatOffset></root>"}
 
@@ -41,7 +41,7 @@ def boot(tmp_path):
         folder = write_project(tmp_path / f"project{len(hosts)}", files) if isinstance(files, dict) else files
         options.setdefault("data", tmp_path / f"data{len(hosts)}")
         log = options.setdefault("log_stream", io.StringIO())
-        host = Host(folder, clock=VirtualClock() if virtual else None, **options)
+        host = engine_host.Host(folder, clock=engine_host.VirtualClock() if virtual else None, **options)
         host.log_text = log.getvalue
         hosts.append(host)
         host.start()
