@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from engine_host.dispatch.clock import VirtualClock as VirtualClock
     from engine_host.dispatch.fairness import FairnessGate as FairnessGate
     from engine_host.dispatch.monitor import ServerEvent as ServerEvent
+    from engine_host.entities.service import ServiceEntity as ServiceEntity
     from engine_host.errors import HostError as HostError
     from engine_host.hooks.listing import PluginSettings as PluginSettings
     from engine_host.hooks.markers import hookimpl as hookimpl
@@ -27,6 +28,7 @@ _HOMES = {
     "HostError": "errors",
     "PluginSettings": "hooks.listing",
     "ServerEvent": "dispatch.monitor",
+    "ServiceEntity": "entities.service",
     "VirtualClock": "dispatch.clock",
     "data_root": "paths",
     "hookimpl": "hooks.markers",

@@ -66,7 +66,7 @@ def read_xml(path: Path) -> Element:
         root = etree.fromstring(_LOOSE.sub(_tidy, _LEADING_SPACE.sub(rb"\1\3\2", data)), parser)
     except etree.XMLSyntaxError as error:
         raise HostError(f"malformed XML: {error.msg}", path, error.lineno) from None
-    for fault in parser.error_log.filter_from_errors():  # type: ignore[attr-defined]
+    for fault in parser.error_log.filter_from_errors():
         if fault.type_name not in _TOLERATED and fault.domain_name != "NAMESPACE":
             raise HostError(f"malformed XML: {' '.join(fault.message.split())}", path, fault.line)
     if root is None:

@@ -1,0 +1,129 @@
+"""What the components that have entities share: definitions, entity classes and `KBEngine.entities`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from engine_host.components.scripted import ScriptedApp
+from engine_host.entities.containers import MapView
+from engine_host.entities.entity import Entity, EntityComponent
+from engine_host.entities.reports import Reports
+from engine_host.entities.script_type import ScriptType
+from engine_host.entities.world import World
+from engine_host.errors import HostError
+from engine_host.project.def_reader import load_definitions
+from engine_host.project.definitions import Definitions
+
+W = TypeVar("W", bound=World)
+
+_SHUTDOWN_BATCHES = 10
+
+
+class Entities(MapView):
+    """`KBEngine.entities`."""
+
+    __slots__ = ("_reports",)
+
+    def __init__(self, entities: dict[int, Any], reports: Reports) -> None:
+        super().__init__(entities)
+        self._reports = reports
+
+    def _own(self) -> dict[int, Any]:
+        self._reports.check_thread("KBEngine.entities")
+        return self._values
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._own()[key]
+
+    def has_key(self, key: object) -> int:  # type: ignore[override]
+        return int(key in self._own())
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self._own().get(key, default)
+
+    def values(self) -> list[Any]:
+        return list(self._own().values())
+
+    def items(self) -> list[tuple[Any, Any]]:
+        return list(self._own().items())
+
+
+class EntityApp(ScriptedApp, Generic[W]):
+    world: W
+    _batch = 0
+
+    def new_world(self, definitions: Definitions) -> W:
+        raise NotImplementedError
+
+    def export_class(self, name: str, implementation: type) -> None:
+        """Add `Entity`, and after it subclasses such as `Space`. Each host gets classes of its own,
+        because scripts patch them."""
+        module = self.component.KBEngine
+        derived = issubclass(implementation, Entity) and name != "Entity"
+        bases = (implementation, module.Entity) if derived else (implementation,)
+        setattr(module, name, type(name, bases, {"__slots__": (), "__module__": "KBEngine"}))
+
+    def fill_module(self) -> None:
+        super().fill_module()
+        component = self.component
+        self.world = self.new_world(load_definitions(component.project))
+        component.KBEngine._world = self.world
+        component.KBEngine.entities = Entities(component.entities, self.reports)
+        self.export_class("EntityComponent", EntityComponent)
+        self.export(time=lambda: component.dispatcher.tick, isShuttingDown=lambda: self.shutting_down)
+
+    def load(self) -> None:
+        super().load()
+        self.bind_classes()
+        if self.world.side != "client":
+            self._import_the_rest()
+
+    def script_classes(self) -> list[tuple[ScriptType, Any, type]]:
+        """Each type that has a script on this side, with the script's class and the base it must have."""
+        world, module, found = self.world, self.component.KBEngine, []
+        for script_type in (*world.part_types.values(), *world.script_types.values()):
+            name, definition = script_type.name, script_type.definition
+            if world.side not in definition.sides:
+                continue
+            script = self.component.scripts.find(name)
+            if script is None:
+                folder = self.component.project.folder(self.name) / (
+                    "components" if definition.is_part else ""
+                )
+                raise definition.place.error(f"{name} has a {world.side} part, but no {folder / name}.py")
+            cls = getattr(self.import_script(name), name, None)
+            if cls is None:
+                raise HostError(f"the script must define a class named {name}", script)
+            found.append((script_type, cls, module.EntityComponent if definition.is_part else module.Entity))
+        return found
+
+    def bind_classes(self) -> None:
+        self.world.types.load_converters(self.import_script)
+        classes = self.script_classes()
+        for script_type, cls, base in classes:
+            script_type.bind(cls, base)
+        for script_type, _, _ in classes:
+            script_type.hide_inherited()
+
+    def _import_the_rest(self) -> None:
+        """The engine imports every script under base/ and cell/, and some rely on that to register."""
+        folder = self.component.project.folder(self.name)
+        for path in sorted(folder.rglob("*.py")):
+            *package, name = path.relative_to(folder).with_suffix("").parts
+            if name != "__init__" and not any("." in step for step in (*package, name)):
+                on_path = package in (["interfaces"], ["components"])
+                self.import_script(name if on_path else ".".join((*package, name)))
+
+    def ready_for_login(self, argument: object) -> bool:
+        answer = self.notify("onReadyForLogin", argument, default=True)
+        return isinstance(answer, int | float) and answer >= 0.9999
+
+    def destroy_batch(self, at_least: int, destroy: Callable[[Any], None]) -> None:
+        """Destroy one check's share of the entities: enough that a large world still stops promptly."""
+        entities = self.world.entities
+        self._batch = max(self._batch, at_least, len(entities) // _SHUTDOWN_BATCHES)
+        for entity in list(islice(entities.values(), self._batch)):
+            if not entity.isDestroyed:
+                destroy(entity)

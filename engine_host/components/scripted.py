@@ -1,0 +1,190 @@
+"""What every component with an entry script has: its `KBEngine` module, and the entry's callbacks."""
+
+from __future__ import annotations
+
+import functools
+import os
+import traceback
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from threading import get_ident
+from types import ModuleType
+from typing import Any, ClassVar, Literal
+
+from engine_host.components.app import App, Progress
+from engine_host.components.constants import CONSTANTS, LOG_LEVELS
+from engine_host.components.registry import APPS, features_of
+from engine_host.dispatch.timers import TickTimers, TimerSet
+from engine_host.entities.reports import Reports
+from engine_host.entities.vectors import VECTORS
+from engine_host.errors import HostError
+from engine_host.log import script_traceback
+from engine_host.project.callbacks import entry_callbacks
+from engine_host.runtime.component import Component
+
+#: "loaded": the entry script is imported. "init": after `onInit`, with `isReload`. "ready": after the
+#: start-up callback. "close": the host is closing.
+Event = Literal["loaded", "init", "ready", "close"]
+
+
+def import_failure(name: str, script: Path | None, error: BaseException) -> HostError:
+    """Place an error from running a script module at the line that caused it."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return HostError(
+            f"cannot import {name}: {type(error).__name__}: {error.msg}", error.filename, error.lineno
+        )
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(script)]
+    line = frames[-1].lineno if frames else None
+    return HostError(f"cannot import {name}\n{script_traceback(error)}", script, line)
+
+
+class ScriptedApp(App):
+    def __init__(self, component: Component, data_dir: Path) -> None:
+        super().__init__(component, data_dir)
+        self.reports = Reports(component)
+        self.entry: ModuleType | None = None
+        self.shutting_down = False
+        self.listeners: defaultdict[Event, list[Callable[..., object]]] = defaultdict(list)
+        self._callbacks = entry_callbacks(self.name)
+
+    def export(self, **functions: Callable[..., Any]) -> None:
+        """Add functions to `KBEngine`. Each refuses other threads, and runs as this component."""
+        for name, function in functions.items():
+            setattr(self.component.KBEngine, name, self._guarded(name, function))
+
+    def _guarded(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        component, reports, stage = self.component, self.reports, self.component.stage
+
+        @functools.wraps(function)
+        def guarded(*args: Any, **keywords: Any) -> Any:
+            if get_ident() != reports.thread:
+                reports.check_thread(f"KBEngine.{name}")
+            if stage.current is component and not keywords:
+                return function(*args)
+            return component.call(functools.partial(function, *args, **keywords))
+
+        guarded.__name__, guarded.__qualname__ = name, f"KBEngine.{name}"
+        return guarded
+
+    def emit(self, event: Event, *args: Any) -> None:
+        for listener in self.listeners[event]:
+            listener(*args)
+
+    def fill_module(self) -> None:
+        """Add this component's names to `KBEngine`. No script has been imported yet."""
+        component = self.component
+        # KBEDebug calls these two, and logging from a thread is fine.
+        vars(component.KBEngine).update(
+            CONSTANTS,
+            component=self.name,
+            publish=lambda: component.settings.publish_state,
+            scriptLogType=self._set_log_type,
+        )
+        math = ModuleType("Math")
+        vars(math).update({vector.__name__: vector for vector in VECTORS.values()})
+        component.scripts.provide("Math", math)
+        component.scripts.provide("KBExtra", ModuleType("KBExtra"))
+
+    def _set_log_type(self, kind: int) -> None:
+        if kind in LOG_LEVELS:
+            self.component.log.print_level = LOG_LEVELS[kind]
+        else:
+            self.reports.error("scriptLogType takes one of the KBEngine.LOG_TYPE_* constants")
+
+    def _set_environment(self) -> None:
+        """The process has one environment, so this holds while the component imports and starts."""
+        order = str(list(APPS).index(self.name) + 1)
+        os.environ.update(KBE_BOOTIDX_GROUP="1", KBE_BOOTIDX_GLOBAL=order, KBE_COMPONENTID=order)
+
+    def load(self) -> None:
+        self._set_environment()
+        self.fill_module()
+        for feature in features_of(self.name):
+            feature.install(self)
+        settings = self.component.settings
+        name, key = settings.entry_script(self.name), f"{self.name}/entryScriptFile"
+        if self.component.scripts.find(name):
+            self.entry = self.import_script(name)
+        elif name != "kbemain":
+            raise settings.error(key, f"names {name}, but there is no {name}.py for {self.name}")
+        self.emit("loaded")
+
+    def start(self) -> None:
+        self._set_environment()
+
+    def import_script(self, name: str) -> ModuleType:
+        try:
+            return self.component.scripts.import_module(name)
+        except (Exception, SystemExit) as error:
+            raise import_failure(name, self.component.scripts.find(name), error) from None
+
+    def defines(self, name: str) -> bool:
+        return hasattr(self.entry, name)
+
+    def notify(self, name: str, *args: Any, default: Any = None) -> Any:
+        """Call the entry script's callback. One that must be synchronous gives its answer, or FAILED."""
+        run = self.component.invoke if self._callbacks[name].may_be_async else self.component.ask
+        return run(getattr(self.entry, name), *args) if self.defines(name) else default
+
+    def initialise(self, is_reload: bool) -> None:
+        self.notify("onInit", int(is_reload))
+        self.emit("init", is_reload)
+
+    def begin_shutdown(self) -> None:
+        self.shutting_down = True
+
+    def script_allows_shutdown(self) -> bool:
+        return (
+            "onReadyForShutDown" not in self._callbacks
+            or self.notify("onReadyForShutDown", default=True) is True
+        )
+
+    def close(self) -> None:
+        self.emit("close")
+
+
+class _CallTheArgument:
+    def __init__(self, component: Component) -> None:
+        self._invoke = component.invoke
+
+    def onTimer(self, timer_id: int, callback: Callable[[int], object]) -> None:
+        self._invoke(callback, timer_id)
+
+
+class ServiceApp(ScriptedApp):
+    """A component with no entities. Its scripts get module-level timers instead."""
+
+    ready_callback: ClassVar[str]
+    shutdown_callback: ClassVar[str]
+
+    def fill_module(self) -> None:
+        super().fill_module()
+        queue = TickTimers(self.component.dispatcher, self.component)
+        self.component.tickers.append(queue)
+        self._timers = TimerSet(queue)
+        self.export(addTimer=self._add_timer, delTimer=self._timers.cancel)
+
+    def _add_timer(self, *args: Any) -> int | None:
+        try:
+            first, repeat, callback = args
+            if callable(callback):
+                return self._timers.add(first, repeat, _CallTheArgument(self.component), callback)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        self.reports.error(
+            "KBEngine.addTimer takes three arguments: first and repeat in seconds, and a callable"
+        )
+        return None
+
+    def start(self) -> None:
+        super().start()
+        self.notify(self.ready_callback)
+        self.emit("ready")
+
+    def begin_shutdown(self) -> None:
+        super().begin_shutdown()
+        self.notify(self.shutdown_callback)
+
+    def check_shutdown(self) -> Progress:
+        return Progress.DONE if self.script_allows_shutdown() else Progress.WAITING

@@ -1,0 +1,74 @@
+"""The life cycle of base entities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine_host.entities.cell_link import CellLink
+from engine_host.entities.reports import Reports
+from engine_host.entities.script_type import ScriptType
+from engine_host.entities.world import World
+from engine_host.project.definitions import Definitions
+from engine_host.runtime.component import Component
+
+
+class BaseWorld(World):
+    def __init__(self, component: Component, definitions: Definitions, reports: Reports) -> None:
+        super().__init__(component, "base", definitions, reports)
+        self.cells = CellLink(self)
+        #: The arguments of each `destroy` that waits for a cell to come and go.
+        self.doomed: dict[int, tuple[bool, bool | None]] = {}
+
+    def create(self, script_type: ScriptType, params: Mapping[str, Any] | None) -> Any:
+        entity = self.prepare(script_type, params)
+        self.start(entity)
+        return entity
+
+    def prepare(self, script_type: ScriptType, params: Mapping[str, Any] | None) -> Any:
+        """A listed entity with `params` applied. `start` then runs its scripts."""
+        entity_id = self.next_id()
+        entity = self.entities[entity_id] = self.build(script_type, entity_id)
+        if "cell" in script_type.definition.sides:
+            data = entity.__dict__["cellData"] = self.cells.new_data(script_type)
+            params = params and self._take_cell_data(script_type, params, data)
+        if params:
+            self.apply(entity, params)
+        return entity
+
+    def _take_cell_data(
+        self, script_type: ScriptType, params: Mapping[str, Any], data: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Move the cell's share of `params` into `data`, and return the rest."""
+        rest = {}
+        for name, value in params.items():
+            if name == "cellData" and isinstance(value, dict):
+                self._take_cell_data(script_type, value, data)
+            elif name in script_type.parts and isinstance(value, dict):
+                rest[name] = self._take_cell_data(script_type.parts[name], value, data.get(name, {}))
+            elif name in data and name not in script_type.own_properties:
+                data[name] = value
+            else:
+                rest[name] = value
+        return rest
+
+    def request_destroy(self, entity: Any, delete: bool, write: bool | None) -> None:
+        if entity.isDestroyed:
+            raise self.reports.failure(f"destroy: {entity!r} is already being destroyed")
+        if entity.id in self.cells.awaited:
+            self.reports.warning(f"destroy: {entity!r} is getting a cell, and goes once that has come")
+            self.doomed[entity.id] = delete, write
+        elif entity._eh_cell is not None:
+            raise self.reports.failure(f"destroy: {entity!r} has a cell; call destroyCellEntity() first")
+        else:
+            self.destroy(entity, delete, write)
+
+    def destroy_if_doomed(self, entity: Any) -> None:
+        if entity.id in self.doomed and not self.cells.has_or_awaits(entity):
+            self.destroy(entity, *self.doomed[entity.id])
+
+    def destroy(self, entity: Any, delete: bool = False, write: bool | None = None) -> None:
+        self.doomed.pop(entity.id, None)
+        self.begin_destroy(entity)
+        entity._eh_destroyed()
+        self.end_destroy(entity)
