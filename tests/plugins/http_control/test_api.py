@@ -1,0 +1,102 @@
+import json
+import signal
+
+from served import eventually
+
+WORLD = {
+    "scripts/entities.xml": "<root><Account hasClient='true'/><Monster/></root>",
+    "scripts/entity_defs/Account.def": "<root/>",
+    "scripts/entity_defs/Monster.def": "<root/>",
+    "scripts/base/Account.py": "import KBEngine\nclass Account(KBEngine.Proxy): pass",
+    "scripts/base/Monster.py": "import KBEngine\nclass Monster(KBEngine.Entity): pass",
+    "scripts/base/kbemain.py": """
+import KBEngine
+
+def onBaseAppReady(isBootstrap):
+    account = KBEngine.createEntityLocally("Account", {})
+    account.__ACCOUNT_PASSWORD__ = account.pin = "5ebe2294ecd0e0f0"
+    for _ in range(24):
+        KBEngine.createEntityLocally("Monster", {})
+    print("populated")
+""",
+}
+
+
+def pages(host, path, key):
+    page = host.get(path).json
+    yield page[key]
+    while page["next"] is not None:
+        page = host.get(f"{path}&cursor={page['next']}").json
+        yield page[key]
+
+
+def test_the_host_describes_itself_without_its_secrets(serve):
+    host = serve(WORLD)
+    host.process.wait_for("populated")
+    status = host.get("/api/status").json
+    assert status["components"]["baseapp"]["entities"] == 25
+    eventually(lambda: host.get("/api/status").json["tick"]["count"] > status["tick"]["count"])
+    names = [plugin["name"] for plugin in host.get("/api/plugins").json["plugins"]]
+    assert names == ["sessions", "capture", "http_control"]
+
+    listed = list(pages(host, "/api/entities?limit=10", "entities"))
+    assert [len(page) for page in listed] == [10, 10, 5]
+    assert len({entity["id"] for page in listed for entity in page}) == 25
+    monsters = pages(host, "/api/entities?limit=12&className=Monster&component=baseapp", "entities")
+    assert [len(page) for page in monsters] == [12, 12]
+    assert host.get("/api/entities?className=Account").json["total"] == 1
+    for path in ["/", "/api/status", "/api/entities", "/api/plugins"]:
+        assert b"5ebe2294" not in host.get(path).body
+        assert b"PASSWORD" not in host.get(path).body
+
+
+def test_a_session_from_start_to_stop(serve):
+    host = serve()
+    path = host.record(frames=30, name="商店 <b>")
+    assert host.post(f"{path}/marks", '\ufeff{"label": "开门"}\r\n'.encode()).status == 201
+
+    with host.open("GET", f"{path}/live") as feed:
+        assert feed.headers.get_content_type() == "text/event-stream"
+        assert json.loads(feed.readline().removeprefix(b"data: "))["session"]["state"] == "running"
+        stopped = host.post(f"{path}/stop").json
+        updates = [json.loads(line.removeprefix(b"data: ")) for line in feed if line.strip()]
+    assert (stopped["state"], stopped["simulated"], stopped["name"]) == ("stopped", True, "商店 <b>")
+    assert updates[-1]["session"]["summary"] == stopped["summary"]
+
+    frames = [
+        frame for page in pages(host, f"{path}/samples?kind=frame&limit=25", "samples") for frame in page
+    ]
+    assert len(frames) == len({frame["time"] for frame in frames}) == stopped["summary"]["frames"]
+    assert [mark["label"] for mark in host.get(f"{path}/marks").json["marks"]] == ["开门"]
+    assert [session["id"] for session in host.get("/api/sessions").json["sessions"]] == [stopped["id"]]
+    assert stopped["id"].encode() in host.get(host.url.removeprefix(host.origin), token=None).body
+    assert host.post(f"{path}/stop").status == host.post(f"{path}/marks", {"label": "late"}).status == 409
+
+
+def test_scenarios_are_names_and_never_paths(serve, tmp_path):
+    host = serve()
+    listed = host.get("/api/devices").json
+    assert [device["id"] for device in listed["devices"] if device["simulated"]] == ["sim"]
+    file = tmp_path / "mine.json"
+    file.write_text('{"frameTimesMs": [16.7]}')
+    for scenario in [str(file), str(file.with_suffix("")), f"../{listed['scenarios'][0]}"]:
+        assert host.post("/api/sessions", {"device": "sim", "scenario": scenario}).status == 400
+    assert host.post("/api/sessions", {"device": "sim", "scenario": listed["scenarios"][0]}).status == 201
+
+
+def test_streams_are_limited_and_end_with_the_host(serve):
+    host = serve(maxStreams=1)
+    path = host.record()
+    with host.open("GET", f"{path}/live"):
+        assert host.get(f"{path}/live").status == 503
+
+    def reopened():
+        feed = host.open("GET", f"{path}/live")
+        return feed if feed.status == 200 else feed.close()
+
+    with eventually(reopened) as feed:
+        host.process.signal(signal.SIGINT)
+        last = feed.read().strip().splitlines()[-1]
+    assert json.loads(last.removeprefix(b"data: "))["session"]["state"] == "stopped"
+    assert host.process.finish() == 0
+    assert "Traceback" not in host.process.output
