@@ -1,0 +1,29 @@
+"""A reader process: answers a `ReaderPool` until its standard input ends."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from engine_host import HostError
+
+from .queries import Archive
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(19)
+    archive = Archive(Path(sys.argv[1]))
+    for line in sys.stdin.buffer:
+        name, arguments = json.loads(line)
+        try:
+            status, body = "ok", json.dumps(getattr(archive, name)(**arguments), separators=(",", ":"))
+        except HostError as error:
+            status, body = type(error).__name__, str(error)
+        encoded = body.encode(errors="replace")
+        sys.stdout.buffer.write(f"{status} {len(encoded)}\n".encode() + encoded)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

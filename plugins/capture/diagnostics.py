@@ -1,0 +1,71 @@
+"""What the pipeline says of itself, and the verdict of `capture --verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .pipeline import CONSUMER_BURST
+from .samples import Json
+
+MAX_STOP_MS = 2000
+# A pump that yields for every event had a P95 wait of 354.888 ms. "Clearly below" is taken as half.
+MAX_QUEUE_WAIT_P95_MS = 354.888 / 2
+
+DROP_COUNTERS = ("collectorDropCount", "collectorDroppedBytes", "pluginDropCount", "ingressUndrained")
+
+
+def combine(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> Json:
+    """The counters of a collector that crashed, with those of its successor."""
+    combined = {**earlier, **later}
+    for name in earlier.keys() & later.keys():
+        if isinstance(later[name], Mapping):
+            combined[name] = combine(earlier[name], later[name])
+        else:
+            combined[name] = max(earlier[name], later[name]) if "Max" in name else earlier[name] + later[name]
+    return combined
+
+
+class Criterion(NamedTuple):
+    name: str
+    passed: bool
+    found: str
+
+
+def verify(diagnostics: Json) -> list[Criterion]:
+    """Judge a finished run by the six criteria for the pipeline."""
+    get = diagnostics.get
+    reasons = [*diagnostics["pumpYieldReasonCounts"], *get("filterYieldReasonCounts", ())]
+    yields, delivered = diagnostics["pumpYieldCount"], diagnostics["deliveredEventCount"]
+    consumed, undrained = diagnostics["consumedEventCount"], diagnostics["ingressUndrained"]
+    wait = diagnostics["pumpQueueWait"]
+    completeness, closeout = diagnostics["dataCompleteness"], get("overallCloseoutStatus")
+    burst = diagnostics["realtimeConsumerFairness"]["maxObservedBurstCount"]
+    return [
+        Criterion(
+            "No yield is for wall time",
+            "filterYieldReasonCounts" in diagnostics and not any("wall" in reason for reason in reasons),
+            ", ".join(dict.fromkeys(reasons)),
+        ),
+        Criterion(
+            "The pump yields for under half of its events",
+            yields * 2 < delivered,
+            f"{yields} yields, {delivered} events",
+        ),
+        Criterion(
+            f"Queue wait: P95 under {MAX_QUEUE_WAIT_P95_MS:.0f} ms, none over 500 ms",
+            "p95Ms" in wait and wait["p95Ms"] < MAX_QUEUE_WAIT_P95_MS and not wait["over500MsCount"],
+            f"P95 {wait['p95Ms']} ms, {wait['over500MsCount']} over" if "p95Ms" in wait else "no frames",
+        ),
+        Criterion(
+            "The data is complete",
+            completeness == "complete" and not undrained and consumed == delivered,
+            f"{completeness}, {consumed} of {delivered} consumed, {undrained} undrained",
+        ),
+        Criterion(
+            "The stop is clean and takes under 2 s",
+            closeout == "clean" and diagnostics["stopDurationMs"] < MAX_STOP_MS,
+            f"{closeout}, {get('stopDurationMs')} ms",
+        ),
+        Criterion(f"The consumer's bursts are at most {CONSUMER_BURST}", burst <= CONSUMER_BURST, str(burst)),
+    ]

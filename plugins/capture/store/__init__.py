@@ -1,0 +1,1 @@
+"""One SQLite file for each session, under `sessions/` in the data folder."""
