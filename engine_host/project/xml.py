@@ -27,7 +27,7 @@ _LOOSE = re.compile(
     re.DOTALL,
 )
 _ATTRIBUTE_VALUE = re.compile(rb"(=\s*+)(\"[^\"]*\"|'[^']*'|[^\s/>\"']++)")
-_LEADING_SPACE = re.compile(rb"\A(\xef\xbb\xbf)?(\s+)(<\?xml[^>]*>)")
+_LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?((?:\s|<!--\n*-->)++)(<\?xml[^>]*>)")
 _TOLERATED = {"ERR_DOCUMENT_END"}  # A second root, or text after the first.
 _LEADING_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _LEADING_INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
@@ -63,7 +63,7 @@ def read_xml(path: Path) -> Element:
         recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
     try:
-        root = etree.fromstring(_LOOSE.sub(_tidy, _LEADING_SPACE.sub(rb"\1\3\2", data)), parser)
+        root = etree.fromstring(_LATE_DECLARATION.sub(rb"\1\3\2", _LOOSE.sub(_tidy, data)), parser)
     except etree.XMLSyntaxError as error:
         raise HostError(f"malformed XML: {error.msg}", path, error.lineno) from None
     for fault in parser.error_log.filter_from_errors():
