@@ -159,6 +159,9 @@ class Pump:
             stats.rounds.add(visit.rounds)
             stats.seconds.add(visit.seconds)
             stats.stop_reasons[reason] += 1
+            if reason != "idle":
+                # A pump that overran its slot is followed at once, as the engine's fixed-rate timer would.
+                self._slot = max(self._last_slot + 1, (self._now() - self._origin) // self._offset)
         else:
             stats.lent_count += 1
 
@@ -204,10 +207,14 @@ class Pump:
                     except SCRIPT_ERRORS as error:
                         self._report(callback, error)
                     if now() >= deadline:
-                        return False
+                        break
         finally:
             visit.callbacks_left = left
-        return now() < deadline
+        if (moment := now()) < deadline:
+            return True
+        if not left and ready and visit.rounds >= visit.min_rounds:
+            visit.stop_reason = self._stop_reason(visit, moment)
+        return False
 
     def _stop_reason(self, visit: _Visit, now: float) -> str | None:
         if not self._loop.ready and not self._loop.backlog:

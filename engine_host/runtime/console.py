@@ -18,9 +18,10 @@ def script_builtins(actor: Actor, stage: Stage, monitor: Monitor) -> dict[str, C
         *values: object, sep: str | None = " ", end: str | None = "\n", file: Any = None, flush: bool = False
     ) -> None:
         if file is None:
-            # In a thread, or called from a test, `sys.stdout` is someone else's.
+            # In a thread, in a test or after a breakpoint, `sys.stdout` is someone else's.
             entered = stage.current is actor and threading.get_ident() == monitor.thread
-            file = sys.stdout if entered else actor.log.stdout
+            redirected = entered and sys.stdout is not stage.outside[0]
+            file = sys.stdout if redirected else actor.log.stdout
         # One write, so that lines from two threads do not mix.
         file.write((" " if sep is None else sep).join(map(str, values)) + ("\n" if end is None else end))
         if flush:
