@@ -118,7 +118,7 @@ def measure() -> list[Row]:
         rows.append(
             Row(f"{count:,} waiting tasks, 10 Hz: CPU", mine, theirs, "%", "10x less", theirs >= 10 * mine)
         )
-    for tasks in (1, 100, 10_000):
+    for tasks in (100, 1000, 10_000):
         mine, theirs = map(median, both(switches, tasks, trials=2))
         rows.append(Row(f"Task switches, {tasks:,} busy", mine, theirs, "/s", "no fewer", mine >= theirs))
     mine, theirs = map(median, both(big_heap, trials=1))

@@ -106,6 +106,7 @@ class Dispatcher:
                 deadline = math.inf
         if events:
             worked = True
+            self._note_activity()
             self._turn(self._poller.dispatch, events)
 
         # The queue turns, so a worker that the tick cut off is the first to go on after it.
@@ -115,12 +116,17 @@ class Dispatcher:
                 if moment >= deadline:
                     return True
                 worked = True
+                self._note_activity()
                 self._turn(worker.run, min(deadline, moment + SLICE))
             workers.rotate(-1)
         return worked
 
     def _time_of(self, tick: float) -> float:
         return self._origin + tick / self.hertz
+
+    def _note_activity(self) -> None:
+        if not self.monitor.active.is_set():
+            self.monitor.active.set()
 
     def _turn(self, work: Callable[[Any], None], argument: object) -> None:
         monitor = self.monitor
@@ -137,6 +143,7 @@ class Dispatcher:
         tick = self.tick = self.tick + 1
         for ticker in tuple(self.tickers):
             if ticker.due <= tick:
+                self._note_activity()
                 ticker.run(tick)
         self.monitor.ticked(tick, began, perf_counter() - began, lateness)
 

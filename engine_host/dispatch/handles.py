@@ -11,7 +11,7 @@ import itertools
 import math
 from collections.abc import Callable
 from contextvars import Context
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 _FEW_CANCELLED = 128
 
@@ -22,11 +22,11 @@ class Callback(asyncio.Handle):
     _args: Any
     _context: Context
 
-    def __init__(self, callback: Callable[..., object], args: tuple[Any, ...], context: Context) -> None:
-        self._callback = callback
-        self._args = args
-        self._context = context
-        self._cancelled = False
+    if TYPE_CHECKING:
+
+        def __init__(self) -> None: ...
+    else:
+        __init__ = object.__init__
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -61,7 +61,8 @@ class TimerQueue:
     ) -> Timer:
         if math.isnan(when):
             raise ValueError("a timer cannot be due at NaN")
-        timer = Timer(callback, args, context)
+        timer = Timer()
+        timer._callback, timer._args, timer._context, timer._cancelled = callback, args, context, False
         timer._when = when
         timer.queue = self
         heapq.heappush(self._heap, (when, next(self._order), timer))

@@ -54,6 +54,7 @@ class HostLoop(_Beneath):
         self._executor: Executor | None = None
         self._disposed = False
         beneath: Any = super()
+        self._create_task = beneath.create_task
         self.io_run, self.io_stop, self.io_call_soon = beneath.run_forever, beneath.stop, beneath.call_soon
 
     def time(self) -> float:
@@ -62,7 +63,11 @@ class HostLoop(_Beneath):
     def call_soon(  # type: ignore[override]
         self, callback: Callable[..., object], *args: Any, context: Context | None = None
     ) -> Callback:
-        handle = Callback(callback, args, copy_context() if context is None else context)
+        handle = Callback()
+        handle._callback = callback
+        handle._args = args
+        handle._context = copy_context() if context is None else context
+        handle._cancelled = False
         self.ready.append(handle)
         return handle
 
@@ -78,7 +83,8 @@ class HostLoop(_Beneath):
     def call_later(  # type: ignore[override]
         self, delay: float, callback: Callable[..., object], *args: Any, context: Context | None = None
     ) -> Timer:
-        return self.call_at(self._now() + delay, callback, *args, context=context)
+        when = self._now() + delay
+        return self.timers.add(when, callback, args, copy_context() if context is None else context)
 
     def call_at(  # type: ignore[override]
         self, when: float, callback: Callable[..., object], *args: Any, context: Context | None = None
@@ -86,8 +92,8 @@ class HostLoop(_Beneath):
         return self.timers.add(when, callback, args, copy_context() if context is None else context)
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
-        task: asyncio.Task[Any] = super().create_task(coro, **options)
-        self.tasks.add(task, coro)
+        task: asyncio.Task[Any] = self._create_task(coro, **options)
+        self.tasks.add(task)
         return task
 
     def set_default_executor(self, executor: Executor) -> None:

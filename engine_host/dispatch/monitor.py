@@ -33,6 +33,8 @@ class Monitor:
         #: When the Dispatcher's present turn began; None while it waits.
         self.busy_since: float | None = None
         self.stall_budget = math.inf
+        #: Set by any work but an empty tick. The watchdog clears it, and sleeps while it stays clear.
+        self.active = threading.Event()
         self.on_stall: Callable[[float, float], None] = lambda began, seconds: None
         #: Each part of the host adds its own figures to `snapshot`.
         self.sections: list[Callable[[], dict[str, Any]]] = []

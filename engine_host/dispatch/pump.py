@@ -142,6 +142,7 @@ class Pump:
     def _finish(self, visit: _Visit, reason: str) -> None:
         loop, stats = self._loop, self.stats
         self._visit = None
+        loop.tasks.enter_fresh()
         # Virtual time has no budget to run out of, so endless work must wait for the grid or time would stop.
         self._spinning = self._dispatcher.virtual and reason == "max-rounds"
         self._watch(True)

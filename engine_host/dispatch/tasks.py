@@ -13,6 +13,7 @@ from engine_host.log import Logger
 #: An origin with this many live tasks is watched; it is reported if the count then keeps growing.
 _MANY = 100
 _RISES = 4
+_FRESH_LIMIT = 256
 
 
 def callable_name(function: Any) -> str:
@@ -32,25 +33,41 @@ class TaskBook:
         self._origins: dict[asyncio.Task[Any], str] = {}
         self._context = Context()
         self._rises: dict[str, list[int]] = {}
-        self.by_origin: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+        self._fresh: list[asyncio.Task[Any]] = []
 
     def __len__(self) -> int:
-        return len(self._origins)
+        return self.by_origin.total()
 
-    def add(self, task: asyncio.Task[Any], coroutine: Any) -> None:
-        origin = self._origins[task] = getattr(coroutine, "__qualname__", "unnamed")
-        self.by_origin[origin] += 1
-        task.add_done_callback(self._remove, context=self._context)
+    @property
+    def by_origin(self) -> Counter[str]:
+        self.enter_fresh()
+        return self._counts
+
+    def add(self, task: asyncio.Task[Any]) -> None:
+        self._fresh.append(task)
+        if len(self._fresh) > _FRESH_LIMIT:
+            self.enter_fresh()
+
+    def enter_fresh(self) -> None:
+        """Put off until a pump ends, by when most short tasks have too and need no entry."""
+        fresh, self._fresh = self._fresh, []
+        for task in fresh:
+            if not task.done():
+                origin = self._origins[task] = getattr(task.get_coro(), "__qualname__", "unnamed")
+                self._counts[origin] += 1
+                task.add_done_callback(self._remove, context=self._context)
 
     def _remove(self, task: asyncio.Task[Any]) -> None:
         origin = self._origins.pop(task)
-        if self.by_origin[origin] > 1:
-            self.by_origin[origin] -= 1
+        if self._counts[origin] > 1:
+            self._counts[origin] -= 1
         else:
-            self.by_origin.pop(origin)
+            self._counts.pop(origin)
 
     def all(self, loop: asyncio.AbstractEventLoop) -> list[asyncio.Task[Any]]:
         """The unfinished tasks, oldest first, and then any that were made without `create_task`."""
+        self.enter_fresh()
         known = [task for task in self._origins if not task.done()]
         return known + [task for task in asyncio.all_tasks(loop) if task not in self._origins]
 

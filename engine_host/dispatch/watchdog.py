@@ -72,6 +72,7 @@ class Watchdog:
 
     def stop(self) -> None:
         self._stopped.set()
+        self._monitor.active.set()
         if self._thread.is_alive():
             self._thread.join()
 
@@ -79,8 +80,12 @@ class Watchdog:
         return [dict(stall) for stall in reversed(self._stalls.values())]
 
     def _watch(self) -> None:
-        hung = None
-        while not self._stopped.wait(self._budget / 2):
+        hung, active = None, self._monitor.active
+        while not self._stopped.is_set():
+            if self._monitor.busy_since is None:
+                active.wait()
+            active.clear()
+            self._stopped.wait(self._budget / 2)
             began = self._monitor.busy_since
             if began is None or (age := time.perf_counter() - began) < self._budget / 4:
                 continue
