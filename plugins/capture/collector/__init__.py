@@ -1,0 +1,1 @@
+"""The child process that records one device. Nothing else imports pymobiledevice3."""
