@@ -3,8 +3,8 @@ import shutil
 import subprocess
 
 import pytest
-from docs import ROOT, example
 
+from docs import ROOT, example
 from engine_host.plugins.http_control.routes import ROUTES
 
 
