@@ -51,6 +51,8 @@ async def live(context: Context, request: web.Request) -> object:
     """The feed is pulled only as the client reads, so one that stalls holds no more than a socket buffer."""
     feed = await context.capture.follow(request.match_info["id"])
     response = web.StreamResponse(headers={hdrs.CONTENT_TYPE: "text/event-stream"})
+    if request.method == hdrs.METH_HEAD:
+        return response
     async for update in feed:
         async with asyncio.timeout(context.config.request_timeout):
             await response.prepare(request)

@@ -87,7 +87,9 @@ def test_scenarios_are_names_and_never_paths(serve, tmp_path):
 def test_streams_are_limited_and_end_with_the_host(serve):
     host = serve(maxStreams=1)
     path = host.record()
-    with host.open("GET", f"{path}/live"):
+    assert host.ask("HEAD", f"{path}/live").status == 200
+    with host.open("GET", f"{path}/live") as first:
+        assert first.status == 200
         assert host.get(f"{path}/live").status == 503
 
     def reopened():
