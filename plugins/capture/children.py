@@ -26,7 +26,7 @@ class Child:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.pid = process.pid
-        self.input = process.stdin
+        self._input = process.stdin
         self.output = process.stdout
         self._process = process
         self._errors = asyncio.create_task(_tail(process.stderr))
@@ -39,9 +39,12 @@ class Child:
         )
 
     def send(self, job: protocol.Job) -> None:
+        self.write(protocol.encode([job]))
+
+    def write(self, data: bytes) -> None:
         # A child that has died is found by the end of its output, which also gives the cause.
-        if not self.input.is_closing():
-            self.input.write(protocol.encode([job]))
+        if not self._input.is_closing():
+            self._input.write(data)
 
     async def messages(self) -> AsyncIterator[protocol.Message]:
         decoder = protocol.Decoder()
@@ -50,7 +53,7 @@ class Child:
                 yield message
 
     def ask_to_stop(self) -> None:
-        self.input.close()
+        self._input.close()
 
     def kill(self) -> None:
         if self._process.returncode is None:

@@ -44,6 +44,7 @@ class CaptureSession(Session):
         self.request = request
         self.simulated = request.scenario is not None
         self.device: Json = {"id": request.device}
+        self.app = request.job.app
         self.recording = Recording()
         self.server_side = ServerSide(self.recording)
         self.feed = Feed()
@@ -54,7 +55,8 @@ class CaptureSession(Session):
         self.stored = False
         self._totals = totals
         self._writer = SessionWriter(session_path(host.data_root, self.id))
-        self._saver = Saver(self._save)
+        assert host.service.loop is not None
+        self._saver = Saver(self._save, host.service.loop)
         self._unsaved = 0
         self._has_run = False
         self._ended_at: float | None = None
@@ -185,7 +187,7 @@ class CaptureSession(Session):
         self._handlers[type(message)](message)
 
     def _on_connected(self, device: protocol.Connected) -> None:
-        self.simulated = device.simulated
+        self.simulated, self.app = device.simulated, device.app or self.app
         facts = {"name": device.name, "model": device.model, "osVersion": device.ios, "route": device.route}
         self.device = {"id": self.request.device or device.udid} | {k: v for k, v in facts.items() if v}
         if self._has_run:
@@ -278,7 +280,7 @@ class CaptureSession(Session):
             "name": request.name,
             "state": self.state if self._ended_at is None else self.outcome,
             **self._identity(),
-            "app": request.job.app,
+            "app": self.app,
             "scenario": request.scenario and request.scenario.name,
             "startedAt": self.started_at,
             "endedAt": self._ended_at,

@@ -50,27 +50,25 @@ class ReaderPool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _exchange(self, request: bytes) -> tuple[str, bytes]:
-        reader = await self._reader()
+        if reused := bool(self._idle):
+            reader, retirement = self._idle.popitem()
+            retirement.cancel()
+        else:
+            reader = await Child.start([sys.executable, "-P", "-m", __package__, str(self._host.data_root)])
         try:
-            reader.input.write(request)
+            reader.write(request)
             status, size = (await reader.output.readuntil()).decode().split()
             body = await reader.output.readexactly(int(size))
         except asyncio.IncompleteReadError:
-            return "HostError", f"the process that reads sessions ended: {await reader.close(1)}".encode()
+            cause = await reader.close(1)
+            if reused:  # It may have died while it was idle.
+                return await self._exchange(request)
+            return "HostError", f"the process that reads sessions ended: {cause}".encode()
         except BaseException:
             await reader.close(0)
             raise
         self._idle[reader] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, reader)
         return status, body
-
-    async def _reader(self) -> Child:
-        while self._idle:
-            reader = next(reversed(self._idle))
-            if not reader.output.at_eof():
-                self._idle.pop(reader).cancel()
-                return reader
-            self._retire(reader)
-        return await Child.start([sys.executable, "-P", "-m", __package__, str(self._host.data_root)])
 
     def _retire(self, reader: Child) -> None:
         self._idle.pop(reader).cancel()

@@ -12,10 +12,11 @@ SAVE_INTERVAL = 0.25
 class Saver:
     """Saves four times a second, and at once for anyone who is waiting. One save runs at a time."""
 
-    def __init__(self, save: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, save: Callable[[], Awaitable[None]], loop: asyncio.AbstractEventLoop) -> None:
         self._save = save
+        self._loop = loop
         self._wanted = asyncio.Event()
-        self._next: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._next: asyncio.Future[bool] = loop.create_future()
         self._closing = False
 
     def hurry(self) -> None:
@@ -32,7 +33,6 @@ class Saver:
         self.hurry()
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
         this = self._next
         try:
             last = False
@@ -42,7 +42,7 @@ class Saver:
                         await self._wanted.wait()
                 self._wanted.clear()
                 last = self._closing
-                this, self._next = self._next, loop.create_future()
+                this, self._next = self._next, self._loop.create_future()
                 await self._save()
                 this.set_result(True)
         finally:

@@ -31,8 +31,9 @@ LABELS = ["=cmd|' /c calc'!A1", "+1", " @SUM(A1)", "1-2", '老板 "boss", 2\nlin
 
 @pytest.fixture
 def story(boot):
-    """Twelve seconds that began 100 s ago: janks at 2.1 s and 6.3 s, a stall by the second, a gap from 8 s."""
+    """Twelve seconds, 100 s ago: janks at 2.1 s and 6.3 s, a stall by the second, and a gap from 8 s."""
     host = boot(CAPTURE_ON)
+    host.monitor.publish = lambda event: None  # Only the events below are to be on this timeline.
     began = time.perf_counter() - 100
     session = start(host, opening(began), ends=False)
     wait(host, lambda: session.state == "running")
@@ -56,7 +57,6 @@ def story(boot):
         *(reading(second + 0.5, appCpu=10 * second) for second in (0, 1, 2, 10)),
     ]:
         host.complete(session.pipeline.put(message))
-    host.monitor._subscribers = []  # Only the events above are to be on this timeline.
     finish(host, session, stop=True)
     return archive_of(host)
 
@@ -188,7 +188,6 @@ def test_a_reader_process_that_dies_is_replaced(boot):
     assert host.complete(capture.describe(session["id"])) == session
     [reader] = capture._readers._idle
     psutil.Process(reader.pid).kill()
-    wait(host, reader.output.at_eof)
     assert host.complete(capture.describe(session["id"])) == session
     [reader] = capture._readers._idle
     host.stop()
