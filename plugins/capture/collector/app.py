@@ -42,8 +42,8 @@ class AppFollower:
             unsure = True
             while True:
                 async with within(context.limits.stall, "the app could not be looked up"):
-                    pid = await control.process_identifier_for_bundle_identifier(self._bundle_id)
-                    pid = pid if pid and pid > 0 else None
+                    found = await control.process_identifier_for_bundle_identifier(self._bundle_id)
+                    pid = found if found and found > 0 else None
                     # A notification that is already waiting knows better when it happened.
                     if not self.known.is_set() or ((unsure or pid != context.pid) and events.empty()):
                         self._set(context, await self._look_up(pid), pid)

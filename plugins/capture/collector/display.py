@@ -136,7 +136,7 @@ async def _kdebug(context: Context) -> None:
                 message = await inbox.receive()
                 if isinstance(message, Mapping) and message.get("status") and message.get("notice"):
                     raise SourceUnavailable(
-                        f"the kernel tracer refused ({message['notice']}); close Instruments and other profilers"
+                        f"the kernel tracer refused ({message['notice']}); close other profiling tools"
                     )
                 if isinstance(message, bytes) and not message.startswith(STACKSHOT_HEADER):
                     context.interpreter.arrived = inbox.arrived

@@ -143,11 +143,11 @@ class Visit:
         try:
             async with asyncio.timeout(limit):
                 sent = time.perf_counter()
-                absolute, numerator, denominator, *_ = await self._info.mach_time_info()
+                info = await self._info.service.mach_time_info()
                 received = time.perf_counter()
         except TimeoutError:
             raise LinkLost(f"the device has not answered for {limit:g} s") from None
-        return Reading(absolute, numerator, denominator, (sent + received) / 2, (received - sent) / 2)
+        return Reading(info[0], info[1], info[2], (sent + received) / 2, (received - sent) / 2)
 
     async def _drain(self, stopped: asyncio.Task[Any]) -> None:
         """Deliver what the device has already sent. Only a request to stop puts a limit on that."""

@@ -59,7 +59,7 @@ class Message(NamedTuple):
     conversation: int
     channel: int
     wants_reply: bool
-    selector: str | None
+    selector: str
     arguments: list[Any]
 
 
@@ -73,7 +73,7 @@ async def read_message(reader: asyncio.StreamReader) -> Message:
     body = await reader.readexactly(size)
     kind, argument_bytes, _ = _BODY.unpack_from(body)
     payload = _BODY.size + argument_bytes
-    selector = archiver.unarchive(body[payload:]) if kind == CALL else None
+    selector = archiver.unarchive(body[payload:]) if kind == CALL else ""
     arguments = _decode_arguments(body[_BODY.size : payload])
     return Message(identifier, conversation, channel, bool(flags & 1), selector, arguments)
 

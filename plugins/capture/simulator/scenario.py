@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -110,7 +111,8 @@ Check = Callable[[Any, str], Any]
 
 
 def _refuse(place: str, wanted: str, value: Any) -> HostError:
-    shown = {list: "a list", dict: "an object"}.get(type(value)) or json.dumps(value, ensure_ascii=False)[:40]
+    containers: dict[type, str] = {list: "a list", dict: "an object"}
+    shown = containers.get(type(value)) or json.dumps(value)[:40]
     return HostError(f"{place} must be {wanted}, not {shown}")
 
 
@@ -219,7 +221,7 @@ def load_scenario(name_or_path: str | None = None, *, files: bool = True) -> Sce
     """Load a bundled scenario by name or, if `files` allows it, a user's file."""
     name = "default" if name_or_path is None else name_or_path
     names = scenario_names()
-    path = BUNDLED / f"{name}.json" if name in names else Path(name).expanduser() if files else None
+    path = BUNDLED / f"{name}.json" if name in names else Path(os.path.expanduser(name)) if files else None
     try:
         if path is None or not path.is_file():
             kind = "scenario or file" if files else "scenario"
