@@ -31,6 +31,7 @@ _NEVER = {
     ("cellapp", "onCellAppDataDel"): "there is one cellapp, and the writer is not called back",
     ("baseapp", "onTeleportSuccess"): _ONE_BASEAPP,
     ("baseapp", "onTeleportFailure"): _ONE_BASEAPP,
+    ("cellapp", "onTeleport"): "the engine never calls it either",
     **{("cellapp", f"on{step}Cell"): _ONE_CELLAPP for step in ("Entering", "Entered", "Leaving", "Left")},
 }
 _PARTS_FIRST = {"onClientEnabled", "onClientDeath", "onLoseCell"}

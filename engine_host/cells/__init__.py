@@ -1,0 +1,1 @@
+"""The cell side of entities: spaces, ranges, views and movement."""

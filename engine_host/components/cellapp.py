@@ -1,0 +1,47 @@
+"""The cellapp component."""
+
+from __future__ import annotations
+
+from engine_host.cells.entity import CellEntity, SpaceEntity
+from engine_host.cells.functions import CellFunctions
+from engine_host.cells.links import BaseLink, ClientLink
+from engine_host.cells.world import CellWorld
+from engine_host.components.app import Progress
+from engine_host.components.entity_app import EntityApp
+from engine_host.project.definitions import Definitions
+
+_GROUP_ORDER = 1
+
+
+class CellApp(EntityApp[CellWorld]):
+    name = "cellapp"
+    _stopped = False
+
+    def new_world(self, definitions: Definitions) -> CellWorld:
+        return CellWorld(self.component, definitions, self.reports)
+
+    def fill_module(self) -> None:
+        super().fill_module()
+        self.export_class("Entity", CellEntity)
+        self.export_class("Space", SpaceEntity)
+        functions = CellFunctions(self.world, self.notify, lambda: self.shutting_down)
+        self.export(**{name: getattr(functions, name) for name in vars(CellFunctions) if name[0] != "_"})
+        BaseLink(self.world, lambda: self.shutting_down)
+        ClientLink(self.world)
+
+    def start(self) -> None:
+        super().start()
+        self.initialise(False)
+        self.emit("ready")
+
+    def poll_ready(self) -> bool:
+        return self.ready_for_login(_GROUP_ORDER)
+
+    def check_shutdown(self) -> Progress:
+        self.destroy_batch(self.component.settings.cell_destroy_batch, self.world.destroy)
+        if self.world.entities:
+            return Progress.BUSY
+        if not self._stopped and self.component.reaches("baseapp"):
+            self._stopped = True
+            self.component.send("baseapp", "cellapp.stopped")
+        return Progress.DONE
