@@ -7,6 +7,7 @@ import functools
 from collections import Counter
 from contextvars import Context
 from typing import Any
+from weakref import WeakSet
 
 from engine_host.log import Logger
 
@@ -35,6 +36,7 @@ class TaskBook:
         self._rises: dict[str, list[int]] = {}
         self._counts: Counter[str] = Counter()
         self._fresh: list[asyncio.Task[Any]] = []
+        self._failed: WeakSet[asyncio.Task[Any]] = WeakSet()
 
     def __len__(self) -> int:
         return self.by_origin.total()
@@ -57,8 +59,12 @@ class TaskBook:
                 origin = self._origins[task] = getattr(task.get_coro(), "__qualname__", "unnamed")
                 self._counts[origin] += 1
                 task.add_done_callback(self._remove, context=self._context)
+            elif task._log_traceback:
+                self._failed.add(task)
 
     def _remove(self, task: asyncio.Task[Any]) -> None:
+        if task._log_traceback:
+            self._failed.add(task)
         origin = self._origins.pop(task)
         if self._counts[origin] > 1:
             self._counts[origin] -= 1
@@ -77,6 +83,15 @@ class TaskBook:
     def _report(self, task: asyncio.Task[Any]) -> None:
         if not task.cancelled() and (error := task.exception()):
             self._log.exception(f"{task.get_name()} failed", error)
+
+    def report_uncollected(self) -> None:
+        """asyncio reports an exception that nobody read only when its task is freed, which may be never."""
+        self.enter_fresh()
+        for task in list(self._failed):
+            if task._log_traceback and (error := task.exception()):
+                self._log.exception(
+                    f"Task exception was never retrieved: {callable_name(task.get_coro())}", error
+                )
 
     def check_growth(self) -> None:
         """Call at intervals. Warns of an origin that had more tasks at each of the last few calls."""

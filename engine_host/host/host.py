@@ -13,9 +13,10 @@ from typing import Any, Self, TextIO, TypeVar
 
 from engine_host.components.app import App
 from engine_host.components.registry import choose_apps
-from engine_host.dispatch.clock import EPSILON, Clock, RealClock
+from engine_host.dispatch.clock import EPSILON, Clock, RealClock, VirtualClock
 from engine_host.dispatch.dispatcher import Dispatcher
 from engine_host.dispatch.monitor import Monitor
+from engine_host.dispatch.tasks import describe_task
 from engine_host.errors import HostError
 from engine_host.hooks.caller import Hooks
 from engine_host.hooks.discovery import bundled
@@ -214,14 +215,27 @@ class Host:
     def run_for(self, seconds: float) -> None:
         self.run_until(lambda: False, seconds)
 
-    def complete(self, coroutine: Coroutine[Any, Any, T], component: Component | None = None) -> T:
+    def catch_up(self, seconds: float) -> None:
+        """Count `seconds` that went by elsewhere on the virtual clock, and do what is due by then."""
+        if isinstance(clock := self.dispatcher.clock, VirtualClock):
+            clock.advance(seconds)
+        self.run_for(0)
+
+    def complete(
+        self,
+        coroutine: Coroutine[Any, Any, T],
+        component: Component | None = None,
+        timeout: float | None = None,
+    ) -> T:
         """Step until `coroutine`, run on the loop of `component` or of the service, has its result."""
         component = component or self.service
         if component.loop is None:
             coroutine.close()
             raise HostError(f"asyncio is off in {component.name}: set asyncioRepeatOffset above 0")
         task: asyncio.Task[T] = component.call(component.loop.create_task, coroutine)
-        self.run_until(task.done)
+        if not self.run_until(task.done, timeout):
+            task.cancel()
+            raise TimeoutError(f"{describe_task(task)} did not finish")
         return task.result()
 
     def run(self, duration: float | None = None) -> None:
@@ -242,8 +256,9 @@ class Host:
         self._stop_requested = True
         self.dispatcher.wake()
 
-    def stop(self) -> None:
-        """Shut down, and return once that is done."""
+    def stop(self, patience: float = math.inf) -> None:
+        """Shut down, and return once that is done. Scripts may put it off for `patience` seconds."""
+        self._shutdown.patience = patience
         if self.state == "new":
             self._shutdown.begin(booted=False)
         self._stop_requested = True

@@ -47,6 +47,7 @@ class _Wait(NamedTuple):
 class Shutdown:
     def __init__(self, host: Stoppable, oversight: Oversight) -> None:
         self.stragglers: list[str] = []
+        self.patience = math.inf
         self._host = host
         self._oversight = oversight
         self._now = host.dispatcher.clock.now
@@ -93,12 +94,15 @@ class Shutdown:
             app.component.invoke(app.begin_shutdown)
         if apps:
             yield _Wait(self._now() + FIRST_CHECK)
-        told = False
+        told, began = False, self._now()
         while unfinished := {
             app.name: progress
             for app in apps
             if (progress := app.component.ask(app.check_shutdown)) in (Progress.BUSY, Progress.WAITING)
         }:
+            if self._now() - began > self.patience:
+                host.log.error(f"{', '.join(unfinished)} did not finish shutting down in {self.patience:g} s")
+                break
             refusing = [name for name, progress in unfinished.items() if progress is Progress.WAITING]
             if refusing and not told:
                 told = True

@@ -210,6 +210,7 @@ class Component:
             self.failed(handler, error)
 
     def close(self) -> None:
+        self.tasks.report_uncollected()
         self.log.stdout.flush()
         self.log.stderr.flush()
         if self.pump is not None:

@@ -23,10 +23,10 @@ class Stage:
 
     def __init__(self) -> None:
         self.current: Actor | None = None
-        #: Whose modules stay in `sys.modules` between entries. The test kit sets it for `mock.patch`.
         self._resting: Actor | None = None
         self.outside: tuple[Any, ...] = ()
         self._loop_slot: Any = None
+        self._own_loop: object = None
 
     def enter(self, actor: Actor) -> tuple[Actor | None, asyncio.AbstractEventLoop | None]:
         """Make `actor` current, with no loop running. Give the result to `leave`."""
@@ -42,8 +42,7 @@ class Stage:
     def switch(self, actor: Actor | None) -> None:
         previous, self.current = self.current, actor
         if previous is None:
-            # asyncio has no public way to read the current loop without creating one.
-            self._loop_slot = getattr(asyncio.get_event_loop_policy(), "_local")  # noqa: B009
+            self._loop_slot = _current_loop_slot()
             self.outside = sys.stdout, sys.stderr, self._loop_slot._loop
         shown, wanted = previous or self._resting, actor or self._resting
         if shown is not wanted:
@@ -57,9 +56,24 @@ class Stage:
             sys.stdout, sys.stderr, self._loop_slot._loop = actor.log.stdout, actor.log.stderr, actor.loop
 
     def rest_on(self, actor: Actor | None) -> None:
+        """Keep the actor's modules and current loop in place between entries, for a test's direct calls."""
         if self.current is None and actor is not self._resting:
-            if self._resting is not None:
+            slot = _current_loop_slot()
+            if self._resting is None:
+                self._own_loop = slot._loop
+            else:
                 self._resting.scripts.hide()
             if actor is not None:
                 actor.scripts.show()
-        self._resting = actor
+            # An async test's loop stays current, and one that has gone meanwhile is not brought back.
+            if _get_running_loop() is None and slot._loop is self._loop_of(self._resting):
+                slot._loop = self._loop_of(actor)
+            self._resting = actor
+
+    def _loop_of(self, actor: Actor | None) -> object:
+        return self._own_loop if actor is None else actor.loop
+
+
+def _current_loop_slot() -> Any:
+    """asyncio has no public way to read the current loop without creating one."""
+    return vars(asyncio.get_event_loop_policy())["_local"]

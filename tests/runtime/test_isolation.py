@@ -85,8 +85,8 @@ def test_pickle_importlib_and_mock_see_the_entered_component(host):
 
         def check(name=name, main=main):
             assert pickle.loads(pickle.dumps(main.Item("axe"))) == main.Item("axe")
-            assert importlib.import_module("other").WHO == name
-            assert importlib.reload(sys.modules["other"]).WHO == name
+            assert name == importlib.import_module("other").WHO
+            assert name == importlib.reload(sys.modules["other"]).WHO
             with mock.patch("pack.root.WHO", "patched"):
                 return sys.modules["pack.root"].WHO, sys.modules["kbemain"] is main
 
