@@ -34,7 +34,7 @@ _NEVER = {
     ("cellapp", "onTeleport"): "the engine never calls it either",
     **{("cellapp", f"on{step}Cell"): _ONE_CELLAPP for step in ("Entering", "Entered", "Leaving", "Left")},
 }
-_PARTS_FIRST = {"onClientEnabled", "onClientDeath", "onLoseCell"}
+_PARTS_FIRST = {"onClientEnabled", "onLoseCell"}
 
 # A leading "!" marks a callback that must be a plain `def`.
 _SIGNATURES = {
@@ -79,8 +79,8 @@ _SIGNATURES = {
         onInit(isReload) onLoggerAppReady() onLoggerAppShutDown() !onReadyForShutDown() !onLogWrote(line)""",
     ("bots", ENTRY): "onInit(isReload) onFinish()",
     ("bots", ENTITY): """
-        onDestroy() onBecomePlayer() onBecomeNonPlayer() onEnterWorld() onLeaveWorld() onEnterSpace()
-        onLeaveSpace() onControlled(isControlled) onMove(controllerID,userData)
+        onTimer(timerID,userArg) onBecomePlayer() onBecomeNonPlayer() onEnterWorld() onLeaveWorld()
+        onEnterSpace() onLeaveSpace() onControlled(isControlled) onMove(controllerID,userData)
         onMoveOver(controllerID,userData) onMoveFailure(controllerID,userData)""",
     ("bots", PART): "onAttached(owner) onDetached(owner)",
 }

@@ -90,6 +90,8 @@ class Settings:
     account_entity_type = Key(f"{_ACCOUNTS}/accountEntityScriptType", "Account", str)
     account_registration = Key(f"{_ACCOUNTS}/account_registration/enable", False, _flag)
     login_auto_create = Key(f"{_ACCOUNTS}/account_registration/loginAutoCreate", False, _flag)
+    account_type = Key("loginapp/account_type", 3, _integer(1, 3))
+    orders_timeout = Key("interfaces/orders_timeout", 3600.0, _at_least(0))
     bots_total = Key("bots/defaultAddBots/totalCount", 10, _integer())
     bots_tick_time = Key("bots/defaultAddBots/tickTime", 0.1, _at_least(0))
     bots_tick_count = Key("bots/defaultAddBots/tickCount", 5, _integer())
