@@ -39,13 +39,14 @@ class FairnessGate:
         self.limit = limit
         self.budget_ns = budget_ns
         self.reasons = {limit_reason: 0, ACTIVE_TIME: 0}
+        #: How many items the present burst has had.
+        self.count = 0
         self.max_burst = 0
         self.max_active_ns = 0
         # A burst with the wait that led up to it. It is reported, and never a reason to yield.
         self.max_wall_ns = 0
         self._limit_reason = limit_reason
         self._clock = clock
-        self._count = 0
         self._deadline = 0
 
     @property
@@ -54,7 +55,7 @@ class FairnessGate:
 
     def spent(self) -> bool:
         """Count one item. If this returns true, the caller must `await asyncio.sleep(0)`."""
-        self._count = count = self._count + 1
+        self.count = count = self.count + 1
         if count >= self.limit:
             self.reasons[self._limit_reason] += 1
             return True
@@ -83,12 +84,15 @@ class FairnessGate:
                 return result
             finally:
                 thrown = None
-                if self._count:
+                if self.count:
                     end = clock()
-                    self.max_burst = max(self.max_burst, self._count)
-                    self.max_active_ns = max(self.max_active_ns, end - start)
-                    self.max_wall_ns = max(self.max_wall_ns, end - previous_end)
-                    self._count = 0
+                    if self.count > self.max_burst:
+                        self.max_burst = self.count
+                    if end - start > self.max_active_ns:
+                        self.max_active_ns = end - start
+                    if end - previous_end > self.max_wall_ns:
+                        self.max_wall_ns = end - previous_end
+                    self.count = 0
                     previous_end = end
             try:
                 yield awaited

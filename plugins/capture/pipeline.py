@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import time
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Callable
-from itertools import pairwise
+from itertools import pairwise, repeat
+from math import trunc
+from operator import mul, sub
 from typing import Any
 
 from engine_host import FairnessGate
@@ -55,8 +57,8 @@ class _Signal:
 class Pipeline:
     """Nothing is dropped here. A full queue suspends the pump, which then stops reading its source.
 
-    `accept` takes each message. `fold` is awaited after every FOLD_SIZE of them, and may hold the
-    consumer back; its owner calls `mark_ingested` whenever it has folded.
+    `accept` takes each message. `fold` is awaited once FOLD_SIZE of them have come, and may hold the
+    consumer back. Its owner calls `mark_ingested` whenever it folds, for this or any other cause.
     """
 
     def __init__(
@@ -77,8 +79,9 @@ class Pipeline:
         self._closed = False
         self._max_depth = 0
         self._suspensions = 0
-        self._unfolded = 0
-        self._stamps: list[tuple[float, float, int, int, int]] = []
+        self._max_handed = 0
+        self._fold_at = FOLD_SIZE
+        self._stamps: list[Any] = []  # five for each frame
         self._latencies = {layer: Distribution(bits=5) for layer in LAYERS[1:]}
         self._slow_waits = 0
 
@@ -103,28 +106,33 @@ class Pipeline:
         self._closed = True
         self._filled.wake()
 
-    async def _room(self) -> None:
-        while len(self._queue) >= QUEUE_SIZE:
+    async def _room(self, wanted: int = 1) -> None:
+        while len(self._queue) > QUEUE_SIZE - wanted:
             self._suspensions += 1
             await self._emptied.wait()
 
     async def _pump(self, source: AsyncIterable[Any]) -> None:
-        queue, clock, filled, spent = self._queue, self._clock, self._filled, self.pump_gate.spent
+        queue, clock, gate, idle_consumer = self._queue, self._clock, self.pump_gate, self._filled.waiters
         async for message in source:
-            if len(queue) >= QUEUE_SIZE:
-                await self._room()
-            queue.append((message, clock()))
-            if filled.waiters:
-                filled.wake()
-            if spent():
+            if idle_consumer and gate.count < CONSUMER_BURST and self.consumed < self._fold_at:
+                # Nothing is ahead of it, so it need not wait a turn of the loop for the consumer to wake.
+                now = clock()
+                self._ingest(message, now, now)
+                if gate.count >= self._max_handed:
+                    self._max_handed = gate.count + 1
+            else:
+                if len(queue) >= QUEUE_SIZE:
+                    await self._room()
+                queue.append((message, clock()))
+                if idle_consumer:
+                    self._filled.wake()
+            if gate.spent():
                 await asyncio.sleep(0)
                 # Waiting for a whole burst's room here keeps bursts whole under backpressure.
-                if len(queue) > QUEUE_SIZE - PUMP_BURST:
-                    self._suspensions += 1
-                    await self._emptied.wait()
+                await self._room(PUMP_BURST)
 
     async def _consume(self) -> None:
-        queue, clock, accept, spent = self._queue, self._clock, self._accept, self.consumer_gate.spent
+        queue, clock, spent = self._queue, self._clock, self.consumer_gate.spent
         while queue or not self._closed:
             if not queue:
                 await self._filled.wait()
@@ -132,32 +140,30 @@ class Pipeline:
             if len(queue) > self._max_depth:
                 self._max_depth = len(queue)
             message, enqueued = queue.popleft()
-            dequeued = clock()
-            accept(message)
-            if type(message) is Frame:
-                self._stamps.append((message[3], message[4], enqueued, dequeued, clock()))
-            self.consumed += 1
-            self._unfolded += 1
+            self._ingest(message, enqueued, clock())
             if self._emptied.waiters and len(queue) <= QUEUE_SIZE - PUMP_BURST:
                 self._emptied.wake()
-            if self._unfolded >= FOLD_SIZE:
-                self._unfolded = 0
+            if self.consumed >= self._fold_at:
                 await self._fold()
             if spent():
                 await asyncio.sleep(0)
 
+    def _ingest(self, message: Any, enqueued: int, dequeued: int) -> None:
+        self._accept(message)
+        self.consumed += 1
+        if type(message) is Frame:
+            self._stamps += (message[3], message[4], enqueued, dequeued, self._clock())
+
     def mark_ingested(self) -> None:
         stamps, self._stamps = self._stamps, []
-        self._unfolded = 0
-        if not stamps:
-            return
-        taps, matches, *rest = zip(*stamps, strict=True)
-        columns = [[int(seconds * 1e9) for seconds in column] for column in (taps, matches)]
-        columns += [*rest, [self._clock()] * len(stamps)]  # type: ignore[list-item]
+        self._fold_at = self.consumed + FOLD_SIZE
+        columns = [stamps[layer::5] for layer in range(5)]
+        columns[:2] = [list(map(trunc, map(mul, seconds, repeat(1e9)))) for seconds in columns[:2]]
+        columns.append([self._clock()] * len(columns[0]))
         for layer, (earlier, later) in zip(LAYERS[1:], pairwise(columns), strict=True):
-            waits = sorted(
-                [end - start if end > start else 0 for start, end in zip(earlier, later, strict=True)]
-            )
+            waits = sorted(map(sub, later, earlier))
+            early = bisect_left(waits, 0)  # Two processes' readings of one instant can cross.
+            waits[:early] = [0] * early
             self._latencies[layer].add(waits)
             if layer == "subscriptionDequeue":
                 self._slow_waits += len(waits) - bisect_right(waits, SLOW_WAIT_NS)
@@ -179,7 +185,7 @@ class Pipeline:
             "realtimeConsumerFairness": {
                 "yieldCount": consumer.yields,
                 "yieldReasonCounts": dict(consumer.reasons),
-                "maxObservedBurstCount": consumer.max_burst,
+                "maxObservedBurstCount": max(consumer.max_burst, self._max_handed),
                 "maxActiveBurstDurationMs": _ms(consumer.max_active_ns),
             },
             "layerLatency": latencies,

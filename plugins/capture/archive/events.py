@@ -81,7 +81,7 @@ class Janks:
     def __init__(self, stalls: list[Json], marks: list[Json]) -> None:
         self._events = sorted(stalls + marks, key=itemgetter("time"))
         self._starts = [event["time"] for event in self._events]
-        self._ends: list[float] = [event.get("end", event["time"]) for event in self._events]
+        self._ends: list[float] = [event["end" if "end" in event else "time"] for event in self._events]
         self._latest_ends = list(accumulate(self._ends, max))
 
     def describe(self, row: FrameRow) -> Json:

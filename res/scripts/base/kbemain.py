@@ -39,7 +39,7 @@ async def onBaseAppReady(isBootstrap):
 
 def rebuildLeaderboard():
     """Slow on purpose. The tick waits for it, and the timeline shows the stall with this line."""
-    time.sleep(0.25)
+    time.sleep(0.25)  # engine-host: ignore[blocking-call]
 
 
 def showProgress(session):
