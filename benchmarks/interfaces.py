@@ -37,7 +37,8 @@ def game(types: int) -> dict[str, str]:
     for name in names:
         value = "<value><Type>INT32</Type><Flags>BASE</Flags><Persistent>true</Persistent></value>"
         files[f"scripts/entity_defs/{name}.def"] = f"<root><Properties>{value}</Properties></root>"
-        script = f"import KBEngine\nclass {name}(KBEngine.Entity):\n    def onTimer(self, id, arg): self.value += 1"
+        script = f"import KBEngine\nclass {name}(KBEngine.Entity):\n"
+        script += "    def onTimer(self, timerId, userArg): self.value += 1"
         files |= {f"scripts/base/{name}.py": script, f"scripts/cell/{name}.py": script}
     return files
 

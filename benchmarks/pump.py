@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import time
+from collections import deque
 from collections.abc import Callable
 from statistics import median
 from typing import Any
@@ -76,18 +77,19 @@ def switches(runner: Runner, tasks: int) -> float:
     return count / (time.perf_counter() - began)
 
 
-def big_heap(runner: Runner) -> float:
-    """Worst lateness while a task grows a heap of a million objects by half, so that it is collected."""
-    heap = [[number] for number in range(1_000_000)]
+def big_heap(runner: Runner, growing: bool) -> float:
+    """Worst lateness while a task makes 1.5 million lasting objects, beside a million or in their place."""
+    heap = deque(([number] for number in range(1_000_000)), maxlen=None if growing else 1_000_000)
     gc.collect()
 
-    async def grow() -> None:
-        for _ in range(250):
-            heap.extend([number] for number in range(2000))
+    async def make() -> None:
+        for _ in range(300):
+            batch = [[number] for number in range(5000)]
             await asyncio.sleep(0.001)
+            heap.extend(batch)
 
     runner.begin()
-    runner.run_until(runner.submit(grow()).done)
+    runner.run_until(runner.submit(make()).done)
     return max(runner.lateness) * 1000
 
 
@@ -121,6 +123,7 @@ def measure() -> list[Row]:
     for tasks in (100, 1000, 10_000):
         mine, theirs = map(median, both(switches, tasks, trials=2))
         rows.append(Row(f"Task switches, {tasks:,} busy", mine, theirs, "/s", "no fewer", mine >= theirs))
-    mine, theirs = map(median, both(big_heap, trials=1))
-    rows.append(Row("A growing heap of a million objects: worst tick lateness", mine, theirs, "ms"))
+    for growing, shape in ((False, "turns over"), (True, "grows to 2.5 million")):
+        mine, theirs = map(median, both(big_heap, growing, trials=1))
+        rows.append(Row(f"A heap of a million objects {shape}: worst tick lateness", mine, theirs, "ms"))
     return rows

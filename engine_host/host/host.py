@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import math
 import os
 import sys
@@ -21,6 +20,7 @@ from engine_host.errors import HostError
 from engine_host.hooks.caller import Hooks
 from engine_host.hooks.discovery import bundled
 from engine_host.hooks.listing import PluginSettings, read_plugin_list
+from engine_host.hooks.nex import enable_nex_plugins, read_nex_plugins
 from engine_host.hooks.plugins import Plugins
 from engine_host.host.notices import connect_notices
 from engine_host.host.oversight import Oversight
@@ -57,6 +57,7 @@ class Host:
     ) -> None:
         folder = bundled("res") if project is None else project
         self.project = Project.open(folder, prop=prop, overrides=settings)
+        read_nex_plugins(self.project)
         self._listed = read_plugin_list(self.project.res / "plugins.xml")
         for name, values in (plugins or {}).items():
             entry = self._listed.setdefault(name, PluginSettings(name))
@@ -126,6 +127,7 @@ class Host:
         self._create_components()
         if self._listed:
             self._start_plugins()
+        enable_nex_plugins(self.project, self.plugins, self.apps)
         for app in self.apps:
             app.component.call(app.load)
         self._transport.delivering = True
@@ -243,13 +245,10 @@ class Host:
         with stop_on_signals(self.request_stop, lambda: self._stop_requested):
             if self.state == "new":
                 self.start()
-            # What the boot made lives until the stop, so no collection needs to walk it before then.
-            gc.freeze()
             try:
                 self.run_until(lambda: self._stop_requested, duration)
             finally:
                 self.stop()
-                gc.unfreeze()
 
     def request_stop(self) -> None:
         """Begin the shutdown at the next step. Safe in any thread and in a signal handler."""

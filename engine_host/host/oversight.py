@@ -1,4 +1,4 @@
-"""Watches the running host: its figures, stalls, plugins that hold the thread, and task growth."""
+"""Watches the running host: its figures, stalls, plugins that hold the thread, tasks and the heap."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine_host.dispatch.dispatcher import Dispatcher
+from engine_host.dispatch.heap import HeapKeeper
 from engine_host.dispatch.watchdog import HANG_SECONDS, Place, Watchdog
 from engine_host.hooks.plugins import Plugin, Plugins
 from engine_host.host.signals import set_handler
@@ -54,6 +55,10 @@ class Oversight:
             self._interrupt_signal = set_handler(self._cleanup, "SIGURG", self._on_interrupt)
         watchdog.start()
         self._cleanup.callback(watchdog.stop)
+        if not self._dispatcher.virtual:
+            heap = HeapKeeper()
+            heap.start()
+            self._cleanup.callback(heap.stop)
         if any(component.loop for component in self._components.values()):
             self._check_growth()
 

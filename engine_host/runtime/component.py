@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from threading import get_ident
 from types import ModuleType
 from typing import Any, Final, TypeVar
 
@@ -85,6 +86,10 @@ class Component:
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
         """Run `function` as this component and return its result."""
+        if get_ident() != self.dispatcher.monitor.thread:
+            raise RuntimeError(
+                f"{self.name} can be entered only on the host's thread, not from another thread"
+            )
         if self.stage.current is self:
             return function(*args)
         before = self.stage.enter(self)

@@ -1,16 +1,16 @@
+import io
 import sys
+import textwrap
 
 import pytest
 from hosts import write_project
 
 from engine_host import HostError
 
-HEAD = "import asyncio, time\nfrom engine_host import hookimpl, hookspec\n"
+HEAD = "import asyncio, sys, time\nfrom engine_host import hookimpl, hookspec\n"
 
 
 def project(listing=None, **plugins):
-    import textwrap
-
     listing = listing or "".join(f"<plugin>{name}</plugin>\n" for name in plugins)
     files = {f"res/plugins/{name}.py": HEAD + textwrap.dedent(code) for name, code in plugins.items()}
     return {**files, "res/plugins.xml": f"<root>\n{listing}</root>", "scripts/base/kbemain.py": ""}
@@ -28,7 +28,8 @@ LIFE = """
     @hookimpl
     def component_ready(component):
         if component.name == "baseapp":
-            print("said", __name__, "ready", component.call(lambda: __import__("sys").modules["KBEngine"].component))
+            name = component.call(lambda: sys.modules["KBEngine"].component)
+            print("said", __name__, "ready", name)
     @hookimpl
     async def plugin_stop():
         print("said", __name__, "stop")
@@ -104,9 +105,9 @@ def test_a_plugin_that_fails_to_load_stops_the_boot(boot, code, words):
     ("body", "cause"), [("1 / 0", "ZeroDivisionError"), ("await asyncio.Event().wait()", "plugin_start hung")]
 )
 def test_a_plugin_that_fails_to_start_stops_those_before_it(boot, capsys, body, cause):
-    bad = f"@hookimpl\nasync def plugin_start():\n    {body}\n@hookimpl\ndef plugin_stop():\n    print('said no')"
+    bad = f"@hookimpl\nasync def plugin_start():\n    {body}\n@hookimpl\ndef plugin_stop():\n print('said')"
     with pytest.raises(HostError, match=rf"(?s)plugins.xml:3: plugin bad failed to start.*{cause}"):
-        boot(project(one=LIFE, bad=bad, two=LIFE), log_stream=(stream := __import__("io").StringIO()))
+        boot(project(one=LIFE, bad=bad, two=LIFE), log_stream=(stream := io.StringIO()))
     assert [line.partition("said ")[2] for line in stream.getvalue().splitlines()] == [
         "one start {}",
         "one stop",
