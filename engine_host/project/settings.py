@@ -99,6 +99,7 @@ class Settings:
     bots_name_suffix = Key("bots/account_infos/account_name_suffix_inc", 0, _integer())
     bots_password = Key("bots/account_infos/account_password", "pwd123456", str)
     urlopen_timeout = Key("urlopen/timeout", 10.0, _at_least(0))
+    urlopen_low_speed_time = Key("urlopen/lowSpeedTime", 5.0, _at_least(0))
     urlopen_connect_timeout = Key("urlopen/connectTimeout", 10.0, _at_least(0))
 
     def __init__(self, path: Path | None = None, overrides: Mapping[str, str] | None = None) -> None:

@@ -1,0 +1,1 @@
+"""The `KBEngine` functions that have nothing to do with entities."""

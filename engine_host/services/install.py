@@ -1,0 +1,42 @@
+"""Adds the services to a component's `KBEngine` module, each only where the engine has it."""
+
+from __future__ import annotations
+
+import functools
+
+from engine_host.components.constants import CONSTANTS
+from engine_host.components.scripted import ScriptedApp
+from engine_host.services import missing
+from engine_host.services.custom_config import CustomConfig
+from engine_host.services.descriptors import Descriptors
+from engine_host.services.memory_stream import MemoryStream
+from engine_host.services.names import in_module
+from engine_host.services.process import APP_FLAGS, Process
+from engine_host.services.resources import Resources
+from engine_host.services.urlopen import UrlOpener
+from engine_host.services.watchers import Watchers
+
+#: The public methods of each are `KBEngine` functions.
+_SERVICES = (Process, Resources, CustomConfig, Watchers, Descriptors, UrlOpener)
+
+
+def install(app: ScriptedApp) -> None:
+    module = app.component.KBEngine
+    for service_type in _SERVICES:
+        service = service_type(app)
+        app.export(**{name: getattr(service, name) for name in _functions(service_type, app.name)})
+    vars(module).update(APP_FLAGS, MemoryStream=MemoryStream)
+    for name in _absent_constants(app.name):
+        vars(module).pop(name, None)
+    missing.cover_functions(app.name, module)
+    app.listeners["loaded"].append(lambda: missing.cover_members(app.name, module))
+
+
+@functools.cache
+def _functions(service_type: type, component: str) -> list[str]:
+    return [name for name in vars(service_type) if name[0] != "_" and in_module(component, name)]
+
+
+@functools.cache
+def _absent_constants(component: str) -> list[str]:
+    return [name for name in (*CONSTANTS, *APP_FLAGS) if not in_module(component, name)]
