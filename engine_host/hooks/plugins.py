@@ -85,6 +85,14 @@ class Plugins:
                 raise boot_failure(plugin.settings, "load", error) from error
         self._check_hook_names()
 
+    def add(self, plugin: Plugin) -> None:
+        """Register a plugin that has its object already, and no module."""
+        if plugin.name in self.by_name:
+            settings = plugin.settings
+            raise HostError(f"another enabled plugin is named {plugin.name}", settings.path, settings.line)
+        self.by_name[plugin.name] = plugin
+        self.manager.register(plugin.object, plugin.name)
+
     def _import(
         self,
         name: str,

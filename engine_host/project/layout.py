@@ -40,6 +40,10 @@ class Extension:
     manifest: Path
     entities: tuple[ExtensionEntity, ...] = ()
     script_paths: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
+    #: The name of its entry module, for each component that has one.
+    entries: Mapping[str, str] = field(default_factory=dict)
+    prefix: str = ""
+    line: int | None = None  # In plugins.xml.
 
 
 @dataclass
@@ -91,7 +95,9 @@ class Project:
             paths += [own / "interfaces", own / "components"]
         for extension in self.extensions:
             paths += extension.script_paths.get(component, ())
-        return paths
+        if self.extensions:
+            paths.append(scripts)  # Plugins import `plugins.<Name>.common`, on bots too.
+        return list(dict.fromkeys(paths))
 
 
 def _holds_scripts(folder: Path) -> bool:
