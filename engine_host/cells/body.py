@@ -52,12 +52,15 @@ class Body:
     __slots__ = (
         *("entity", "id", "visible", "world"),
         *("angles", "direction", "on_ground", "position", "x", "y", "z"),
-        *("column", "placed", "row", "space", "zones"),
+        *("column", "placed", "points", "row", "slot", "space", "zones"),
         *("controller", "put_at", "unseen_timer", "watchers", "witness"),
         *("last_controller_id", "motion", "own_zones"),
     )
+    # Its entry in the grid.
     column: int
     row: int
+    points: array[float]
+    slot: int
 
     def __init__(self, entity: Any, world: CellWorld) -> None:
         self.entity = entity
@@ -188,6 +191,8 @@ class Body:
             self.world.motions.stop(self)
         self.controller = controller
         if (driver := self.driver()) is not None:
+            if self in self.world.feed.moved:  # From now on that client is sent none of its moves.
+                self.overrule(moved=True, turned=True)
             driver.send((CONTROL, self.id, True))
 
     def broadcast(self, event: tuple[Any, ...]) -> None:

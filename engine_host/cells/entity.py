@@ -251,9 +251,8 @@ class CellEntity(Entity):
         if body.witness is None:
             self._eh_reports.error(f"setViewRadius: {self!r} has no client")
             return -1
-        if body.world.component.settings.coordinate_system:
-            body.witness.resize(radius, max(hyst, 0.0))
-            body.world.notices.settle()
+        body.witness.resize(radius, max(hyst, 0.0))
+        body.world.notices.settle()
         return 1
 
     def getViewRadius(self) -> float:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from array import array
 from math import floor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from engine_host.cells.body import Body
+
+#: Its entities, and the x and z of each in turn. A search in a large world spends its time waiting for
+#: memory, so what it reads lies side by side rather than in each entity.
+Square: TypeAlias = "tuple[list[Any], array[float]]"
 
 # Squares are 16 wide: scripts mostly ask about 5 to 50. A power of two scales without rounding.
 _SCALE = 1 / 16
@@ -24,24 +29,35 @@ class Grid:
     __slots__ = ("_columns",)
 
     def __init__(self) -> None:
-        self._columns: dict[int, dict[int, dict[Body, Any]]] = {}
+        self._columns: dict[int, dict[int, Square]] = {}
 
     def add(self, body: Body) -> None:
-        body.column = floor(body.x * _SCALE)
-        body.row = floor(body.z * _SCALE)
-        self._columns.setdefault(body.column, {}).setdefault(body.row, {})[body] = body.entity
+        body.column, body.row = floor(body.x * _SCALE), floor(body.z * _SCALE)
+        column = self._columns.setdefault(body.column, {})
+        if body.row not in column:
+            column[body.row] = [], array("f")
+        entities, points = column[body.row]
+        body.points, body.slot = points, len(points)
+        entities.append(body.entity)
+        points.extend((body.x, body.z))
 
     def remove(self, body: Body) -> None:
         column = self._columns[body.column]
-        square = column[body.row]
-        del square[body]
-        if not square:
+        entities, points = column[body.row]
+        last, z, x = entities.pop(), points.pop(), points.pop()
+        if last is not body.entity:
+            slot = last._eh_body.slot = body.slot
+            entities[slot // 2], points[slot], points[slot + 1] = last, x, z
+        elif not entities:
             del column[body.row]
             if not column:
                 del self._columns[body.column]
 
     def moved(self, body: Body) -> None:
-        if floor(body.x * _SCALE) != body.column or floor(body.z * _SCALE) != body.row:
+        x, z = body.x, body.z
+        if floor(x * _SCALE) == body.column and floor(z * _SCALE) == body.row:
+            body.points[body.slot], body.points[body.slot + 1] = x, z
+        else:
             self.remove(body)
             self.add(body)
 
@@ -51,7 +67,8 @@ class Grid:
         near, far = floor(south * _SCALE), floor(north * _SCALE)
         columns, rows = self._columns, range(near, far + 1)
         found: list[Any] = []
-        on_edge: list[Body] = []
+        on_edge: list[Any] = []
+        edge_points = array("f")
         for index in range(first, last + 1) if last - first < _WIDE else _held(columns, first, last):
             column = columns.get(index)
             if column is None:
@@ -59,10 +76,14 @@ class Grid:
             inner = first < index < last
             for row in rows if far - near < _WIDE else _held(column, near, far):
                 if row in column:
+                    entities, points = column[row]
                     if inner and near < row < far:
-                        found += column[row].values()
+                        found += entities
                     else:
-                        on_edge += column[row]
+                        on_edge += entities
+                        edge_points += points
         if on_edge:
-            found += [b.entity for b in on_edge if west <= b.x <= east and south <= b.z <= north]
+            each = iter(edge_points)
+            candidates = zip(on_edge, each, each, strict=False)
+            found += [entity for entity, x, z in candidates if west <= x <= east and south <= z <= north]
         return found

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 VIEW_KEY = 0  # In Body.own_zones.
 
+_WIDEST = 507.0, 5.0  # Radius and hysteresis. The engine's packed positions reach no further.
 _FOR_OWNER: Select = attrgetter("own_client")
 _FOR_OTHERS: Select = attrgetter("other_clients")
 
@@ -50,6 +51,18 @@ class Witness(Zone):
         self.entering: dict[Body, None] = {}
         self.events: list[tuple[Any, ...]] = [_introduction(owner, _FOR_OWNER)]
         self.moves: list[bytes] = []
+
+    def size(self, reach: float, height: float, margin: float) -> None:
+        world = self.owner.world
+        if not world.component.settings.coordinate_system:
+            reach = 0.0
+        elif reach + margin > sum(_WIDEST) and world.component.settings.position_packing:
+            reach, margin = _WIDEST
+            world.reports.error(
+                f"the view of {self.owner.entity!r} is cut to {reach:g} + {margin:g}; for a wider one, set"
+                " cellapp/coordinate_system/entity_posdir_updates/type to 0"
+            )
+        super().size(reach, reach, margin)
 
     def index_in(self, space: Space) -> ZoneIndex:
         return space.views
@@ -84,7 +97,7 @@ class Witness(Zone):
 
     def resize(self, radius: float, margin: float) -> None:
         self.size(radius, radius, margin)
-        if radius <= 0:
+        if self.reach <= 0:
             self.uninstall()
         elif self.space is None:
             self.owner.install(self)
@@ -141,15 +154,21 @@ class Feed:
         self.updating: dict[Witness, None] = {}  # Those whose script wants to hear of every update.
         self._world = world
         self._awake: dict[Witness, bool] = {}
-        self._moved: dict[Body, None] = {}
+        self.moved: dict[Body, None] = {}
         self._timers = TimerSet(world.timers)
 
     def wake(self, witnesses: Mapping[Witness, bool]) -> None:
         self._awake.update(witnesses)
         self.due = 0
 
+    def enrol(self, witness: Witness) -> None:
+        entity = witness.owner.entity
+        if hasattr(entity, "onUpdateBegin") or hasattr(entity, "onUpdateEnd"):
+            self.updating[witness] = None
+            self.due = 0
+
     def note_move(self, body: Body) -> None:
-        self._moved[body] = None
+        self.moved[body] = None
         self.due = 0
 
     def seen(self, body: Body) -> None:
@@ -198,7 +217,7 @@ class Feed:
                 self._world.tell(witness.owner.entity, name)
 
     def _share_moves(self) -> None:
-        moved, self._moved = self._moved, {}
+        moved, self.moved = self.moved, {}
         for body in moved:
             record = MOVE.pack(body.id, body.x, body.y, body.z, *body.angles, body.on_ground)
             driver = body.controller and body.controller.witness

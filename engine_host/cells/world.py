@@ -162,11 +162,10 @@ class CellWorld(World):
 
     def add_witness(self, body: Body) -> Witness:
         settings, entity = self.component.settings, body.entity
-        radius = settings.view_radius if settings.coordinate_system else 0.0
-        witness = body.witness = body.own_zones[VIEW_KEY] = Witness(body, radius, settings.view_hysteresis)
+        witness = Witness(body, settings.view_radius, settings.view_hysteresis)
+        body.witness = body.own_zones[VIEW_KEY] = witness
         entity.__dict__["client"] = self.calls.make(entity._eh_type, body.id, "client", body.call_client)
-        if hasattr(entity, "onUpdateBegin") or hasattr(entity, "onUpdateEnd"):
-            self.feed.updating[witness] = None
+        self.feed.enrol(witness)
         body.install(witness)
         return witness
 

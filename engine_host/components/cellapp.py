@@ -34,6 +34,13 @@ class CellApp(EntityApp[CellWorld]):
         self.initialise(False)
         self.emit("ready")
 
+    def initialise(self, is_reload: bool) -> None:
+        super().initialise(is_reload)
+        # A reload may have given a class its `onUpdateBegin`.
+        for space in self.world.spaces.values():
+            for witness in space.witnesses:
+                self.world.feed.enrol(witness)
+
     def poll_ready(self) -> bool:
         return self.ready_for_login(_GROUP_ORDER)
 

@@ -85,6 +85,7 @@ class Settings:
     view_radius = Key("cellapp/defaultViewRadius/radius", 80.0, _at_least(0))
     view_hysteresis = Key("cellapp/defaultViewRadius/hysteresisArea", 5.0, _at_least(0))
     witness_timeout = Key("cellapp/witness/timeout", 15, _integer(0, 65535))
+    position_packing = Key("cellapp/coordinate_system/entity_posdir_updates/type", 2, _integer())
     coordinate_system = Key("cellapp/coordinate_system/enable", True, _flag)
     ranges_use_y = Key("cellapp/coordinate_system/rangemgr_y", False, _flag)
     account_entity_type = Key(f"{_ACCOUNTS}/accountEntityScriptType", "Account", str)
