@@ -29,6 +29,8 @@ _IO_METHODS = """
     getnameinfo sock_accept sock_connect sock_recv sock_recv_into sock_recvfrom
     sock_recvfrom_into sock_sendall sock_sendfile sock_sendto subprocess_exec subprocess_shell
 """
+#: In these, uvloop looks addresses up on threads of its own, which virtual time must not jump over.
+_RESOLVING_METHODS = ("create_server", "create_connection", "create_datagram_endpoint", "getnameinfo")
 
 if TYPE_CHECKING:
     _Beneath = asyncio.BaseEventLoop
@@ -171,6 +173,18 @@ def _noting_io(method: Callable[..., Any]) -> Callable[..., Any]:
     return noted
 
 
+def _pacing(method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    async def paced(loop: HostLoop, *args: Any, **options: Any) -> Any:
+        release = loop.dispatcher.hold(paced=True)
+        try:
+            return await method(loop, *args, **options)
+        finally:
+            release()
+
+    return paced
+
+
 @functools.cache
 def _loop_class(kind: str) -> type[HostLoop]:
     beneath: type
@@ -181,6 +195,8 @@ def _loop_class(kind: str) -> type[HostLoop]:
     else:
         beneath = asyncio.SelectorEventLoop
     methods = {name: _noting_io(getattr(beneath, name)) for name in _IO_METHODS.split()}
+    if kind == "uvloop":
+        methods |= {name: _pacing(methods[name]) for name in _RESOLVING_METHODS}
     return type(f"HostLoop[{kind}]", (HostLoop, beneath), methods)
 
 

@@ -211,6 +211,8 @@ class Pump:
                         break
         finally:
             visit.callbacks_left = left
+            # A failed task's traceback keeps this frame; the task is reported only once it is freed.
+            handle = callback = None  # type: ignore[assignment]
         if (moment := now()) < deadline:
             return True
         if not left and ready and visit.rounds >= visit.min_rounds:
