@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .pipeline import CONSUMER_BURST
+from .pipeline import CONSUMER_BURST, Pipeline
+from .recording import Recording
 from .samples import Json
 
 MAX_STOP_MS = 2000
@@ -15,15 +16,47 @@ MAX_QUEUE_WAIT_P95_MS = 354.888 / 2
 DROP_COUNTERS = ("collectorDropCount", "collectorDroppedBytes", "pluginDropCount", "ingressUndrained")
 
 
-def combine(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> Json:
+def _combine(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> Json:
     """The counters of a collector that crashed, with those of its successor."""
     combined = {**earlier, **later}
     for name in earlier.keys() & later.keys():
         if isinstance(later[name], Mapping):
-            combined[name] = combine(earlier[name], later[name])
+            combined[name] = _combine(earlier[name], later[name])
         else:
             combined[name] = max(earlier[name], later[name]) if "Max" in name else earlier[name] + later[name]
     return combined
+
+
+class Ledger:
+    """A session's own counters, and those of each collector that it has had."""
+
+    def __init__(self) -> None:
+        self.own: Json = {"pluginDropCount": 0, "ingressUndrained": 0, "collectorCrashCount": 0}
+        self._crashed: Json = {}
+        self._present: Mapping[str, Any] = {}
+
+    def collector_reported(self, values: Mapping[str, Any]) -> int:
+        """Returns how many samples it has dropped since its last report."""
+        before, self._present = self._present, values
+        return int(values.get("collectorDropCount", 0) - before.get("collectorDropCount", 0))
+
+    def collector_crashed(self) -> None:
+        self._crashed, self._present = _combine(self._crashed, self._present), {}
+        self.own["collectorCrashCount"] += 1
+
+    def describe(self, pipeline: Pipeline, recording: Recording, failed: bool) -> Json:
+        counters = {**pipeline.diagnostics(), **_combine(self._crashed, self._present), **self.own}
+        partial = (
+            failed
+            or recording.has_holes
+            or any(counters.get(name) for name in DROP_COUNTERS)
+            or counters.get("overallCloseoutStatus", "clean") != "clean"
+        )
+        return counters | {
+            "gapCount": recording.gap_count,
+            "excludedFrameCount": recording.excluded_frames,
+            "dataCompleteness": "partial" if partial else "complete",
+        }
 
 
 class Criterion(NamedTuple):

@@ -77,6 +77,11 @@ class Link:
         if not self._connected:  # It holds nothing yet, and may be busy importing.
             self.collector.kill()
 
+    def replace_collector(self) -> None:
+        """End a collector that has hung. It is then replaced like one that crashed."""
+        if self.collector is not None and not self._stopping:
+            self.collector.kill()
+
     async def close(self) -> None:
         try:
             if self.collector is not None:

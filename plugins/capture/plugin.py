@@ -29,7 +29,8 @@ class Capture:
     """Call its methods on the service component's loop."""
 
     def __init__(self, host: Host, settings: PluginSettings) -> None:
-        self.totals = Counter(dict.fromkeys(TOTALS, 0))
+        #: Counts since the host started, by whether the session was simulated.
+        self.totals = {simulated: Counter(dict.fromkeys(TOTALS, 0)) for simulated in (False, True)}
         self._host = host
         self._readers = ReaderPool(host)
         self._scripts = ScriptBridge(host, self.open, self.live)
@@ -60,7 +61,7 @@ class Capture:
                 ):
                     raise WrongState(f"session {other.id} is already recording that device")
         session = self._sessions.open(lambda: CaptureSession(self._host, request, self.totals))
-        self.totals["sessions"] += 1
+        self.totals[session.simulated]["sessions"] += 1
         self._scripts.join_open_scenes(session)
         return session
 

@@ -44,6 +44,7 @@ class Recording:
         self.latest_second: Json | None = None
         self.latest_values: dict[str, float] = {}
         self.gap_count = 0
+        self._lost_since: float | None = None
         self.excluded_frames = 0
         self.frames: list[FrameRow] = []
         self._readings: list[ReadingRow] = []
@@ -102,6 +103,28 @@ class Recording:
         self._rows[layout.SECONDS, THIS_HOST] += [(second["time"], second) for second in seconds]
         return frames, readings, seconds
 
+    @property
+    def has_holes(self) -> bool:
+        return bool(self.gap_count) or any(source["state"] == "failed" for source in self.sources.values())
+
+    def lose_contact(self) -> None:
+        if self._lost_since is None and self.clock is not None:
+            self._lost_since = max(self.duration, self.frames[-1][0] if self.frames else 0.0)
+        self.latest_second, self.latest_values = None, {}
+
+    def regain_contact(self) -> None:
+        self._lost_since = None
+
+    def close_gap(self, host_time: float | None) -> None:
+        """The collector reports a gap when the device is back. This ends one where it never was."""
+        if self._lost_since is not None:
+            self.duration = max(
+                self.duration, self._lost_since, self.time_of(host_time) if host_time else 0.0
+            )
+            start, end = self._lost_since + self.origin, self.duration + self.origin
+            self._lost_since = None
+            self._add_gap(protocol.Gap(start, end, "*", "disconnected", 0))
+
     def take_blocks(self) -> list[Block]:
         blocks = [Block.of(track, server, rows) for (track, server), rows in self._rows.items() if rows]
         self._rows.clear()
@@ -155,6 +178,8 @@ class Recording:
         self.duration = max(self.duration, clock.time - self.origin)
 
     def _add_gap(self, gap: protocol.Gap) -> None:
+        if gap.source == "*" and self._lost_since is not None:
+            return  # The device is still away, so the collector cannot know how long this is.
         self.gap_count += 1
         if gap.source in ("frames", "*"):
             self._judge.restart()
@@ -168,7 +193,7 @@ class Recording:
         self._foreground_since = time if app.state == FOREGROUND else math.inf
         self.add_row(layout.APP, (time, app.state, app.pid))
         if app.state != FOREGROUND:
-            self.forget(lambda name: name in protocol.METRICS and protocol.METRICS[name].per_app)
+            self._forget(lambda name: name in protocol.METRICS and protocol.METRICS[name].per_app)
             self.latest_second = None
 
     def _set_source_state(self, change: protocol.SourceState) -> None:
@@ -178,8 +203,8 @@ class Recording:
         if change.source == "frames" and change.method:
             self.frame_source = change.method
         if change.state != "running":
-            self.forget(lambda name: self.catalog[name]["source"] == change.source)
+            self._forget(lambda name: self.catalog[name]["source"] == change.source)
 
-    def forget(self, is_stale: Callable[[str], bool]) -> None:
+    def _forget(self, is_stale: Callable[[str], bool]) -> None:
         """Stop showing as current the readings that can no longer be."""
         self.latest_values = {name: value for name, value in self.latest_values.items() if not is_stale(name)}

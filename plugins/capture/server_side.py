@@ -152,9 +152,9 @@ def _checked(event: Any, sent_at: float) -> Json:
     if not isinstance(event, dict) or not isinstance(kind := event.get("kind"), str) or kind not in _REQUIRED:
         raise BadRequest(f"an event's kind must be tick, stall or mark: {reprlib.repr(event)}")
     checked: Json = {"kind": kind, "time": checks.number("time", event.get("time"))}
-    if checked["time"] > sent_at + 1:
-        raise BadRequest("an event's time is later than sentAt; both are Unix times in seconds")
     for name, check in _FIELDS.items():
         if event.get(name) is not None or name == _REQUIRED[kind]:
             checked[name] = check(name, event.get(name))
+    if checked["time"] + checked.get("durationMs", 0) / 1e3 > sent_at + 1:
+        raise BadRequest("an event ends after sentAt. Its time is that of its start, in Unix seconds")
     return checked

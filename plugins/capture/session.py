@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,9 +14,9 @@ from engine_host import Host, HostError
 
 from ..sessions.errors import WrongState
 from ..sessions.session import Session
-from ..sessions.states import RECONNECTING, RUNNING, STARTING
+from ..sessions.states import RECONNECTING, RUNNING
 from . import checks, protocol
-from .diagnostics import DROP_COUNTERS, combine
+from .diagnostics import Ledger
 from .feed import Feed
 from .link import START_LIMIT, Crashed, Link
 from .metrics.summary import with_every_figure
@@ -36,10 +36,14 @@ DRAIN_LIMIT = 0.5
 CLOSEOUT_RESERVE = 3.0
 # With this many samples unsaved the consumer waits for the disk.
 MAX_UNSAVED = 2048
+# How many calls of `capture_samples` a plugin may fall behind: about a minute's.
+PLUGIN_BACKLOG = 256
+# A collector reports every second. One that is silent through a whole period has hung.
+SILENCE_LIMIT = 30.0
 
 
 class CaptureSession(Session):
-    def __init__(self, host: Host, request: Request, totals: Counter[str]) -> None:
+    def __init__(self, host: Host, request: Request, totals: Mapping[bool, Counter[str]]) -> None:
         super().__init__(host)
         self.request = request
         self.simulated = request.scenario is not None
@@ -59,10 +63,10 @@ class CaptureSession(Session):
         self._saver = Saver(self._save, host.service.loop)
         self._unsaved = 0
         self._has_run = False
+        self._heard = 0
         self._ended_at: float | None = None
         self._scenes: dict[str, Json] = {}
-        self._collectors: tuple[Json, Json] = ({}, {})  # those that crashed, and the present one
-        self._own: Json = {"pluginDropCount": 0, "ingressUndrained": 0, "collectorCrashCount": 0}
+        self._ledger = Ledger()
         self._handlers: dict[type, Callable[[Any], None]] = {
             **self.recording.handlers,
             protocol.Connected: self._on_connected,
@@ -142,6 +146,7 @@ class CaptureSession(Session):
         answers = await self.host.hooks.call("capture_sources", session=self)
         self.link.job = self.link.job._replace(extra_sources=extras.adopt(answers, self.host.service.log))
         self.after(START_LIMIT, self._give_up_starting)
+        self.after(SILENCE_LIMIT, self._check_silence, repeat=True)
         pump = asyncio.create_task(self._guarded(self.pipeline.pump(self.link.messages())))
         consumer = asyncio.create_task(self._guarded(self.pipeline.consume()))
         if not self.request.job.replay:
@@ -158,7 +163,8 @@ class CaptureSession(Session):
         if not await _ends_within(consumer, DRAIN_LIMIT) and status == "clean":
             status = "drain_timeout"
         await self.link.close()
-        self._own |= {
+        self.recording.close_gap(None if self.request.job.replay else began)
+        self._ledger.own |= {
             "ingressUndrained": self.pipeline.undrained,
             "overallCloseoutStatus": status,
             "stopDurationMs": round((time.perf_counter() - began) * 1e3, 1),
@@ -178,8 +184,13 @@ class CaptureSession(Session):
         return False
 
     def _give_up_starting(self) -> None:
-        if self.state == STARTING:
+        if not self._has_run:
             self.stop(f"the device did not begin to record within {START_LIMIT:g} s. Plug it in again")
+
+    def _check_silence(self) -> None:
+        heard, self._heard = self._heard, self.pipeline.consumed
+        if heard == self._heard and self._has_run and not self.pipeline.undrained:
+            self.link.replace_collector()
 
     # The consumer's side.
 
@@ -190,6 +201,7 @@ class CaptureSession(Session):
         self.simulated, self.app = device.simulated, device.app or self.app
         facts = {"name": device.name, "model": device.model, "osVersion": device.ios, "route": device.route}
         self.device = {"id": self.request.device or device.udid} | {k: v for k, v in facts.items() if v}
+        self.recording.regain_contact()
         if self._has_run:
             self.move_to(RUNNING)
 
@@ -204,20 +216,16 @@ class CaptureSession(Session):
                 self.after(self.request.duration, self.stop)
 
     def _on_reconnecting(self, message: protocol.Reconnecting) -> None:
-        self.recording.forget(lambda name: True)
-        self.recording.latest_second = None
+        self.recording.lose_contact()
         if self.move_to(RECONNECTING):
             self.host.service.log.warning(f"session {self.id} is reconnecting: {message.cause}")
 
     def _on_crash(self, message: Crashed) -> None:
-        self._collectors = (combine(*self._collectors), {})
-        self._own["collectorCrashCount"] += 1
+        self._ledger.collector_crashed()
         self._on_reconnecting(message)
 
     def _on_diagnostics(self, message: protocol.Diagnostics) -> None:
-        before, now = self._collectors[1], dict(message.values)
-        self._totals["dropped"] += now.get("collectorDropCount", 0) - before.get("collectorDropCount", 0)
-        self._collectors = (self._collectors[0], now)
+        self._totals[self.simulated]["dropped"] += self._ledger.collector_reported(message.values)
 
     def _on_ended(self, message: protocol.Ended) -> None:
         self.stop((message.message or message.problem) if message.reason == "failed" else None)
@@ -238,9 +246,10 @@ class CaptureSession(Session):
             return
         self._unsaved += len(samples)
         self.feed.samples.extend(samples)
-        dropped = len(samples) * self.host.hooks.notify("capture_samples", session=self, samples=samples)
-        self._own["pluginDropCount"] += dropped
-        self._totals.update(
+        arguments = {"session": self, "samples": samples}
+        dropped = len(samples) * self.host.hooks.offer("capture_samples", arguments, PLUGIN_BACKLOG)
+        self._ledger.own["pluginDropCount"] += dropped
+        self._totals[self.simulated].update(
             frames=len(frames),
             samples=len(samples),
             janks=stats.janks - janks,
@@ -263,18 +272,6 @@ class CaptureSession(Session):
 
     def _compose(self) -> Json:
         recording, request = self.recording, self.request
-        diagnostics = {**self.pipeline.diagnostics(), **combine(*self._collectors), **self._own}
-        whole = not (
-            self.error
-            or recording.gap_count
-            or any(diagnostics.get(counter) for counter in DROP_COUNTERS)
-            or diagnostics.get("overallCloseoutStatus", "clean") != "clean"
-        )
-        diagnostics |= {
-            "gapCount": recording.gap_count,
-            "excludedFrameCount": recording.excluded_frames,
-            "dataCompleteness": "complete" if whole else "partial",
-        }
         return {
             "id": self.id,
             "name": request.name,
@@ -286,7 +283,7 @@ class CaptureSession(Session):
             "endedAt": self._ended_at,
             "error": self.error,
             **recording.describe(live=not request.job.replay),
-            "diagnostics": diagnostics,
+            "diagnostics": self._ledger.describe(self.pipeline, recording, failed=bool(self.error)),
         }
 
 

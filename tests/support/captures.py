@@ -55,6 +55,9 @@ class WrittenLink:
     def stop(self):
         self._stop.set()
 
+    def replace_collector(self):
+        pass
+
     async def close(self):
         pass
 

@@ -57,7 +57,7 @@ def _write_csv(stored: StoredSession, out: TextIO) -> None:
         for name, value in values.items():
             readings[second_of(time)][name].append(value)
     for time, duration, lateness in (
-        row for server, row in stored.server_rows(layout.TICKS) if server == "host"
+        row for server, row in stored.server_rows(layout.TICKS) if server == layout.THIS_HOST
     ):
         row = seconds[second_of(time)]
         row["serverTickMaxMs"] = max(row.get("serverTickMaxMs", 0), round(duration, 3))
@@ -78,7 +78,7 @@ def _write_csv(stored: StoredSession, out: TextIO) -> None:
     }
     figures = [*FIGURES, "serverTickMaxMs", "serverLatenessMaxMs"]
     texts = ("scenes", "marks", "gaps")
-    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(["time", *figures, *map(_as_text, metrics.values()), *texts, "simulated"])
     for second in range(second_of(stored.document["duration"]) + 1):
         row, read = seconds[second], readings[second]

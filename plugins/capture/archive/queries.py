@@ -89,10 +89,14 @@ class Archive:
         """Write to `path`, or to standard output."""
         if format not in export.FORMATS:
             raise BadRequest(f"format must be one of {', '.join(export.FORMATS)}, not {reprlib.repr(format)}")
-        if path is not None and Path(path).resolve().parent == layout.sessions_folder(self._root).resolve():
-            raise BadRequest("an export cannot be written among the stored sessions", path)
+        self.check_output(path)
         with self._open(id) as stored:
             export.write(stored, format, path)
+
+    def check_output(self, path: str | Path | None) -> None:
+        """Refuse a path at which writing could destroy a session."""
+        if path is not None and Path(path).resolve().parent == layout.sessions_folder(self._root).resolve():
+            raise BadRequest("nothing can be written among the stored sessions", path)
 
     def _ids(self) -> list[str]:
         """Newest first."""

@@ -16,13 +16,14 @@ from ..samples import Json
 from . import text
 
 
-def _archive(options: Namespace) -> Archive:
+def open_archive(options: Namespace) -> Archive:
     if options.data is not None and not Path(options.data).exists():
         raise HostError("there is no such data folder", options.data)
     return Archive(data_root(options.data))
 
 
 def _emit(options: Namespace, document: object, plain: str) -> None:
+    open_archive(options).check_output(options.output)
     content = json.dumps(document, indent=2) if options.json else plain
     if options.output is None:
         return print(content)
@@ -33,7 +34,7 @@ def _emit(options: Namespace, document: object, plain: str) -> None:
 
 
 def sessions(options: Namespace) -> int:
-    archive = _archive(options)
+    archive = open_archive(options)
     if options.id is not None:
         session = archive.session(options.id)
         error = f"\n  {text.printable(session['error'])}" if session["error"] else ""
@@ -64,11 +65,11 @@ def _listed(session: Json) -> tuple[str, ...]:
 
 def export(options: Namespace) -> None:
     by_suffix = "json" if (options.output or "").lower().endswith(".json") else "csv"
-    _archive(options).export(options.id, options.format or by_suffix, options.output)
+    open_archive(options).export(options.id, options.format or by_suffix, options.output)
 
 
 def compare(options: Namespace) -> int:
-    result = _archive(options).compare(options.a, options.b)
+    result = open_archive(options).compare(options.a, options.b)
     rows = {row["metric"].lower(): row for row in result["rows"]}
     breaches = [breach for threshold in options.threshold if (breach := _breach(threshold, rows))]
     parts = [f"A: {text.heading(result['a'])}", f"B: {text.heading(result['b'])}", _compared(result["rows"])]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -14,7 +14,7 @@ from .summary import Summary
 # How far one source may lag another, in device seconds.
 MAX_LAG = 60.0
 
-_time = itemgetter(0)
+_time, _end = itemgetter(0), itemgetter(1)
 
 
 @dataclass
@@ -48,15 +48,15 @@ class Scenes:
             scene.spans[-1][1] = max(time, scene.spans[-1][0])
 
     def add(self, frames: Sequence[FrameRow], readings: Sequence[ReadingRow]) -> None:
-        times = [rows[index][0] for rows in (frames, readings) if rows for index in (0, -1)]
+        times = [row[0] for row in (*frames[:1], *readings)]
         if not times:
             return
-        horizon = min(times) - MAX_LAG
+        earliest = min(times)
         for name, scene in list(self._recent.items()):
-            scene.spans = [span for span in scene.spans if span[1] > horizon]
+            del scene.spans[: bisect_left(scene.spans, earliest - MAX_LAG, key=_end)]
             if not scene.spans:
                 del self._recent[name]
-            for start, end in scene.spans:
+            for start, end in scene.spans[bisect_left(scene.spans, earliest, key=_end) :]:
                 inside = frames[bisect_right(frames, start, key=_time) : bisect_right(frames, end, key=_time)]
                 read = [row for row in readings if start < row[0] <= end]
                 if inside or read:

@@ -78,7 +78,7 @@ def test_a_new_collectors_counters_add_to_the_old_ones(boot):
     assert diagnostics["filterYieldReasonCounts"] == {"active-time": 5}
     assert (diagnostics["filterMaxBurstMessageCount"], diagnostics["collectorCrashCount"]) == (9, 1)
     assert diagnostics["dataCompleteness"] == "partial"
-    assert host.plugins.get("capture").totals["dropped"] == 5
+    assert host.plugins.get("capture").totals[True]["dropped"] == 5
 
 
 def test_a_collector_that_never_ends_is_given_up_with_the_data_kept(boot, monkeypatch):
@@ -125,7 +125,7 @@ def test_plugins_get_every_sample_and_one_that_raises_harms_nothing(boot):
 
 
 def test_what_a_slow_plugin_misses_is_counted_and_still_stored(boot, monkeypatch):
-    monkeypatch.setattr("engine_host.hooks.caller.QUEUE_LIMIT", 2)
+    monkeypatch.setattr(session_module, "PLUGIN_BACKLOG", 2)
     host = boot(
         with_plugin("""
         import asyncio
@@ -229,3 +229,67 @@ def test_a_phone_has_one_session_at_a_time(boot):
     start(host, opening(), ends=False, device="0001")
     with pytest.raises(WrongState, match="already recording"):
         start(host, opening(), device="0000")
+
+
+def test_a_stop_while_reconnecting_marks_the_gap(boot):
+    host = boot(CAPTURE_ON)
+    messages = [*opening(time.perf_counter() - 10), *frames([20] * 50), protocol.Reconnecting("unplugged")]
+    ended = record(host, messages)
+    [gap] = archive_of(host).timeline(ended["id"])["gaps"]
+    assert gap["start"] == 1 and gap["end"] >= 10
+    assert (ended["diagnostics"]["dataCompleteness"], ended["latest"]["metrics"]) == ("partial", {})
+
+
+def test_another_servers_events_are_placed_whatever_its_clock_says(boot):
+    host = boot(CAPTURE_ON)
+    capture = host.plugins.get("capture")
+    began = time.perf_counter() - 10
+    session = start(host, opening(began), ends=False)
+    wait(host, lambda: session.state == "running")
+
+    def send(*events, **changes):
+        body = {"server": "baseapp1", "sentAt": 500.0, "events": list(events), **changes}
+        return host.complete(capture.add_server_events(session.id, body))
+
+    stall = {"kind": "stall", "time": 496.0, "durationMs": 300, "callback": "onTimer"}
+    for bad in (
+        {"kind": []},
+        {**stall, "durationMs": None},
+        {**stall, "time": 496e3},
+        {"kind": "mark", "time": 1},
+        7,
+    ):
+        with pytest.raises(BadRequest):
+            send(stall, bad)
+    with pytest.raises(BadRequest):
+        send(stall, server="host")
+    before = time.perf_counter()
+    ticks = [{"kind": "tick", "time": moment, "latenessMs": 3} for moment in (495.0, 494.0, 1.0)]
+    assert send(stall, *ticks, {"kind": "mark", "time": 497.0, "label": "wave"}) == {"accepted": 4}
+    after = time.perf_counter()
+
+    timeline = archive_of(host).timeline(session.id)
+    [placed], [mark] = timeline["stalls"], timeline["marks"]
+    assert before - began - 4 <= placed["time"] <= after - began - 4
+    assert (placed["server"], mark["time"] - placed["time"]) == ("baseapp1", pytest.approx(1, abs=1e-5))
+    remote = timeline["servers"]["baseapp1"]["ticks"]
+    assert (remote["latenessMs"], remote["durationMs"]) == ([3, 3], [None, None])
+
+
+def test_a_script_that_stalls_is_on_the_timeline_with_its_line(boot):
+    script = """
+        import time
+
+        def slow():
+            time.sleep(0.3)
+    """
+    host = boot({**CAPTURE_ON, "scripts/base/kbemain.py": script}, virtual=False)
+    session = start(host, opening(time.perf_counter()), ends=False)
+    wait(host, lambda: session.state == "running")
+    base = host.components["baseapp"]
+    host.dispatcher.call_soon(lambda: base.invoke(base.scripts.import_module("kbemain").slow))
+    host.run_for(0.6)
+    finish(host, session, stop=True)
+    timeline = archive_of(host).timeline(session.id, end=3600)
+    assert any((each.get("line"), each["durationMs"] >= 300) == (4, True) for each in timeline["stalls"])
+    assert max(timeline["servers"]["host"]["ticks"]["latenessMs"]) > 100

@@ -1,6 +1,7 @@
 """Sessions of the simulator, through the collector and pymobiledevice3."""
 
 import psutil
+import pytest
 from captures import CAPTURE_ON, WORKED_EXAMPLE, archive_of, finish, record, scenario_file, start, wait
 
 
@@ -68,3 +69,43 @@ def test_a_collector_that_keeps_crashing_fails_the_session_with_the_cause(boot, 
     ended = finish(host, session)
     assert ended["state"] == "failed" and ended["error"].startswith("the collector crashed: ")
     assert archive_of(host).session(session.id)["summary"]["frames"] > 0
+
+
+def test_a_collector_that_hangs_is_replaced(boot, monkeypatch):
+    monkeypatch.setattr("engine_host.plugins.capture.session.SILENCE_LIMIT", 1.5)
+    host = boot(CAPTURE_ON)
+    session = start(host)
+    wait(host, lambda: session.summary.frames)
+    children_of(session)[0].suspend()
+    wait(host, lambda: session.state == "reconnecting")
+    assert finish(host, session, stop=True)["diagnostics"]["collectorCrashCount"] >= 1
+
+
+def test_an_unplugged_device_goes_on_in_the_same_session(boot, tmp_path):
+    host = boot(CAPTURE_ON)
+    events = [{"atS": 0.7, "do": "unplug", "forS": 0.5}]
+    session, states = start(host, scenario=scenario_file(tmp_path, events=events)), []
+    session.observers.append(lambda: states.append(session.state))
+    wait(host, lambda: len(states) == 3 and session.latest.fps)
+    ended = finish(host, session, stop=True)
+    assert states[:3] == ["running", "reconnecting", "running"]
+    assert (ended["summary"]["jank"], ended["diagnostics"]["dataCompleteness"]) == (0, "partial")
+    assert [gap["reason"] for gap in archive_of(host).timeline(session.id)["gaps"]] == ["disconnected"]
+
+
+def test_a_device_that_stays_away_fails_the_session_with_its_data(boot):
+    host = boot(CAPTURE_ON)
+    ended = record(host, scenario="unplugged-for-good")
+    assert ended["state"] == "failed" and "did not come back" in ended["error"]
+    [gap] = archive_of(host).timeline(ended["id"])["gaps"]
+    assert ended["summary"]["frames"] > 0 and gap["end"] - gap["start"] > 1
+
+
+def test_the_time_that_an_app_is_away_is_marked_and_left_out(boot):
+    host = boot(CAPTURE_ON)
+    ended = record(host, scenario="app-restart")
+    gaps = archive_of(host).timeline(ended["id"])["gaps"]
+    assert [gap["reason"] for gap in gaps] == ["dead", "background", "dead"]
+    assert ended["summary"]["frames"] + ended["diagnostics"]["excludedFrameCount"] == 720
+    away = sum(gap["end"] - gap["start"] for gap in gaps)
+    assert ended["summary"]["seconds"] == pytest.approx(ended["duration"] - away, abs=1)
