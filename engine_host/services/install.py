@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 
-from engine_host.components.constants import CONSTANTS
 from engine_host.components.scripted import ScriptedApp
 from engine_host.services import missing
 from engine_host.services.custom_config import CustomConfig
@@ -26,8 +25,9 @@ def install(app: ScriptedApp) -> None:
         service = service_type(app)
         app.export(**{name: getattr(service, name) for name in _functions(service_type, app.name)})
     vars(module).update(APP_FLAGS, MemoryStream=MemoryStream)
-    for name in _absent_constants(app.name):
-        vars(module).pop(name, None)
+    # Components share code, but a script must not come to rely on a name that the engine would not give it.
+    for name in [name for name in vars(module) if name[0] != "_" and not in_module(app.name, name)]:
+        delattr(module, name)
     missing.cover_functions(app.name, module)
     app.listeners["loaded"].append(lambda: missing.cover_members(app.name, module))
 
@@ -35,8 +35,3 @@ def install(app: ScriptedApp) -> None:
 @functools.cache
 def _functions(service_type: type, component: str) -> list[str]:
     return [name for name in vars(service_type) if name[0] != "_" and in_module(component, name)]
-
-
-@functools.cache
-def _absent_constants(component: str) -> list[str]:
-    return [name for name in (*CONSTANTS, *APP_FLAGS) if not in_module(component, name)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 MODULE = "KBEngine"
@@ -77,21 +78,21 @@ class Name(NamedTuple):
     is_function: bool
     components: tuple[str, ...]
 
-    def matches(self, name: str) -> bool:
-        return name.startswith(self.name[:-1]) if self.name.endswith("*") else name == self.name
-
 
 NAMES = tuple(
     Name(owner, word.removesuffix("()"), word.endswith("()"), tuple(components.split()))
     for (owner, components), words in _NAMES.items()
     for word in words.split()
 )
-_EXACT = {(each, row.name) for row in NAMES if row.owner == MODULE for each in row.components}
-_FAMILIES = [row for row in NAMES if row.name.endswith("*")]
+
+
+@functools.cache
+def _words(component: str) -> tuple[frozenset[str], tuple[str, ...]]:
+    names = [row.name for row in NAMES if row.owner == MODULE and component in row.components]
+    return frozenset(names), tuple(name[:-1] for name in names if name.endswith("*"))
 
 
 def in_module(component: str, name: str) -> bool:
     """Whether the engine's `KBEngine` module has this name on this component."""
-    return (component, name) in _EXACT or any(
-        component in row.components and row.matches(name) for row in _FAMILIES
-    )
+    exact, families = _words(component)
+    return name in exact or name.startswith(families)
