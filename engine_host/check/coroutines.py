@@ -32,7 +32,7 @@ def check(context: Context, scope: Scope) -> None:
     for call in scope.calls:
         _check_call(context, call, scope)
     if scope.is_async:
-        for node in own_nodes(scope.node):
+        for node in scope.parents:
             if isinstance(node, ast.While) and _spins(context, node, scope):
                 message = (
                     "this loop never waits: sleep(0) makes it ready again at once; sleep for a real interval"
@@ -52,6 +52,8 @@ def _is_vague(value: Value) -> bool:
 
 
 def _check_call(context: Context, call: ast.Call, scope: Scope) -> None:
+    if isinstance(scope.parents[call], ast.Await):
+        return
     names, results = context.resolver.names(call.func, scope), context.resolver.of(call, scope)
     on_a_loop = last_name(call) == "create_task" and spelling(call).lower().endswith("loop.create_task()")
     if on_a_loop or any(map(_STARTS_TASK.fullmatch, names)):
@@ -82,8 +84,8 @@ def _uses(node: ast.expr, scope: Scope, follow: bool = True) -> Iterator[tuple[a
         ) if follow and scope.is_function and name not in scope.outer_names:
             if isinstance(parent, ast.withitem):
                 yield parent, node
-            for read in scope.reads.get(name, ()):
-                yield from _uses(read, scope, follow=False)
+            for read, inner in scope.reads.get(name, ()):
+                yield from _uses(read, inner, follow=False)
         case ast.ListComp(item) | ast.IfExp(_, item, _) | ast.IfExp(_, _, item) if item is node:
             yield from _uses(parent, scope, follow)
         case ast.BoolOp() if isinstance(scope.parents[parent], ast.Expr | ast.If | ast.While):
@@ -124,7 +126,8 @@ def _is_short_lived(context: Context, call: ast.Call, scope: Scope) -> bool:
     if any(isinstance(each, _LOOPS) for each in scope.ancestors(call)):
         return True
     lasts = (ast.While, ast.AsyncFor, ast.Yield)
-    if any(isinstance(node, lasts) for block in entered or [scope.node] for node in own_nodes(block)):
+    lifetime = [node for block in entered for node in own_nodes(block)] or scope.parents
+    if any(isinstance(node, lasts) for node in lifetime):
         return False
     return not _runs_once(context, scope, depth=3)
 
@@ -143,7 +146,7 @@ def _runs_once(context: Context, function: Scope, depth: int) -> bool:
 def _spins(context: Context, loop: ast.While, scope: Scope) -> bool:
     if not (isinstance(loop.test, ast.Constant) and loop.test.value):
         return False
-    nodes = list(own_nodes(loop))
+    nodes = own_nodes(loop)
     waits = [node for node in nodes if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith | ast.Yield)]
     if not waits or not all(_is_sleep_zero(context, node, scope) for node in waits):
         return False

@@ -14,9 +14,10 @@ from engine_host.project.definitions import Definitions
 CONSTANT_MEMBERS = frozenset(("id", "className", "ownerID", "__class__"))
 
 _ENTITY_PARAMETERS = ("entity", "owner", "nearbyEntity")
-_ENGINE_MEMBERS = """
+_MEMBERS = """
     isDestroyed databaseID cellData writeToDB addTimer delTimer createCellEntity destroyCellEntity
     giveClientTo spaceID allClients otherClients moveToPoint moveToEntity addProximity entitiesInRange"""
+_ENGINE_MEMBERS = frozenset(_MEMBERS.split())
 
 
 class EntityNames:
@@ -69,10 +70,8 @@ class EntityNames:
                 return True
         if any(not isinstance(each, str) for each in resolver.named(name, function)):
             return False
-        used = {getattr(function.parents[read], "attr", None) for read in function.reads.get(name, ())}
-        return not used.isdisjoint(_ENGINE_MEMBERS.split()) or not used.isdisjoint(
-            self._members.get(name, ())
-        )
+        used = {getattr(at.parents[read], "attr", None) for read, at in function.reads.get(name, ())}
+        return not used.isdisjoint(_ENGINE_MEMBERS) or not used.isdisjoint(self._members.get(name, ()))
 
     def _is_entity_parameter(self, name: str, function: Scope) -> bool:
         callback = function.self_name and self._callbacks.get(function.name)

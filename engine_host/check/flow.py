@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from engine_host.check.scopes import FunctionNode, unpack
+from engine_host.check.scopes import child_nodes, unpack
 
 S = TypeVar("S")
 
@@ -212,7 +212,7 @@ class Flow(Generic[S]):
         return self.children(node, state)
 
     def children(self, node: ast.AST, state: S) -> S:
-        for child in () if isinstance(node, FunctionNode | ast.ClassDef) else ast.iter_child_nodes(node):
+        for child in child_nodes(node):
             state = (
                 self.evaluate(child, state) if isinstance(child, ast.expr) else self.children(child, state)
             )

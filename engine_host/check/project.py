@@ -15,7 +15,6 @@ from engine_host.check.plugins import PluginCheck
 from engine_host.check.program import Program
 from engine_host.check.sources import Sources
 from engine_host.errors import HostError
-from engine_host.hooks.nex import read_nex_plugins
 from engine_host.project.def_reader import load_definitions
 from engine_host.project.definitions import Definitions, DictSpec
 from engine_host.project.layout import FOLDERS, Project
@@ -46,6 +45,7 @@ def _check(path: Path, prop: str | None) -> Report:
     if project is None:
         return Report(findings.in_order(), 0)
     settings.check(project.settings, findings)
+    _read_nex_plugins(project, findings)
     declared = _definitions(project, findings)
 
     contexts = []
@@ -86,14 +86,23 @@ def _open(path: Path, prop: str | None, findings: Findings) -> Project | None:
             defaults[key] = str(KEYS[key].default)
 
 
-def _definitions(project: Project, findings: Findings) -> Definitions:
+def _read_nex_plugins(project: Project, findings: Findings) -> None:
+    listing = project.scripts / "plugins.xml"
+    if not listing.exists():
+        return
+    from engine_host.hooks.nex import read_nex_plugins  # It brings the whole runtime with it.
+
     faults: list[HostError] = []
     try:
         read_nex_plugins(project, faults)
     except HostError as error:
         faults.append(error)
-    while faults:
-        findings.add(Finding.from_error(faults.pop(), "bad-plugin", project.scripts / "plugins.xml"))
+    for fault in faults:
+        findings.add(Finding.from_error(fault, "bad-plugin", listing))
+
+
+def _definitions(project: Project, findings: Findings) -> Definitions:
+    faults: list[HostError] = []
     declared = load_definitions(project, faults)
     for fault in faults:
         code: Code = "unknown-type" if fault.message.startswith("unknown type") else "bad-definition"

@@ -43,6 +43,8 @@ class Scope:
         self.bindings: dict[str, list[Binding]] = {}
         self.outer_names: dict[str, Scope] = {}  # Declared `global` or `nonlocal`.
         self.children: dict[ast.AST, Scope] = {}
+        #: Every node of this scope, with the one above it.
+        self.parents: dict[ast.AST, ast.AST] = {}
         self.calls: list[ast.Call] = []
         self.returns: list[ast.expr] = []
 
@@ -53,7 +55,7 @@ class Scope:
     def title(self) -> str:
         return f"{self.parent.name}.{self.name}" if self.parent and self.parent.is_class else self.name
 
-    @property
+    @cached_property
     def full_name(self) -> str:
         """By its file's name, which is the same for a helper of the host's and a project's copy of it."""
         return f"{self.path.stem}.{self.title}"
@@ -62,7 +64,7 @@ class Scope:
     def line(self) -> int:
         return getattr(self.node, "lineno", 1)
 
-    @property
+    @cached_property
     def decorators(self) -> list[str]:
         return [last_name(each) for each in getattr(self.node, "decorator_list", ())]
 
@@ -78,21 +80,24 @@ class Scope:
         is_method = self.parent and self.parent.is_class and "staticmethod" not in self.decorators
         return self.parameters[0] if is_method and self.parameters else None
 
-    @property
+    @cached_property
     def body(self) -> list[ast.stmt]:
         return [ast.Return(self.node.body)] if isinstance(self.node, ast.Lambda) else self.node.body
 
     @cached_property
-    def parents(self) -> dict[ast.AST, ast.AST]:
-        """Of every node below this one, in nested scopes too."""
-        return {child: node for node in ast.walk(self.node) for child in ast.iter_child_nodes(node)}
+    def names(self) -> list[ast.Name]:
+        return [node for node in self.parents if type(node) is ast.Name]
 
     @cached_property
-    def reads(self) -> dict[str, list[ast.Name]]:
+    def reads(self) -> dict[str, list[tuple[ast.Name, Scope]]]:
+        """Where each name is read, in nested scopes too."""
         reads = defaultdict(list)
-        for node in self.parents:
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-                reads[node.id].append(node)
+        scopes = [self]
+        for scope in scopes:
+            scopes += scope.children.values()
+            for node in scope.names:
+                if isinstance(node.ctx, ast.Load):
+                    reads[node.id].append((node, scope))
         return dict(reads)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -117,13 +122,23 @@ def last_name(node: ast.expr) -> str:
     return getattr(node, "attr", None) or str(getattr(node, "id", ""))
 
 
-def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes below `node`, short of nested functions and classes."""
-    pending = list(ast.iter_child_nodes(node))
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, FunctionNode | ast.ClassDef):
-            pending += ast.iter_child_nodes(node)
+def child_nodes(node: ast.AST) -> list[ast.AST]:
+    """In source order, short of what runs in a nested scope. Several times faster than ast's own."""
+    children: list[Any] = []
+    for field in _FIELDS[type(node)]:
+        child = getattr(node, field)
+        if type(child) is list:
+            children += child
+        else:
+            children.append(child)
+    return [child for child in children if type(child) in _FIELDS]
+
+
+def own_nodes(node: ast.AST) -> list[ast.AST]:
+    nodes = child_nodes(node)
+    for each in nodes:
+        nodes += child_nodes(each)
+    return nodes
 
 
 def item_of(container: ast.expr, index: int | None = None) -> ast.expr:
@@ -156,17 +171,16 @@ class Index:
             self._walk(scope)
 
     def _walk(self, scope: Scope) -> None:
-        pending: list[Any] = scope.body[::-1]
+        pending: list[ast.AST] = [*reversed(scope.body)]
+        parents = scope.parents = dict.fromkeys(pending, scope.node)
         while pending:
             node = pending.pop()
             kind = type(node)
             if kind in _HANDLERS:
                 _HANDLERS[kind](self, node, scope)
-            for field in _FIELDS.get(kind, ()):
-                child = getattr(node, field)
-                if type(child) is list:
-                    pending += child[::-1]
-                else:
+            if _FIELDS[kind]:
+                for child in reversed(child_nodes(node)):
+                    parents[child] = node
                     pending.append(child)
 
     def _bind(self, name: str, value: ast.expr | ast.arg | Scope | Import | None, scope: Scope) -> None:
@@ -258,12 +272,10 @@ _HANDLERS: dict[type, Callable[[Index, Any, Scope], None]] = {
     ast.Return: Index._return,
 }
 
-# The fields that the walk enters, last first because it pops them from a stack.
 _LEAVES = (ast.Name, ast.Constant, ast.Import, ast.ImportFrom, *_NESTING)
-_FIELDS = {
-    kind: [
-        field for field in reversed(kind._fields) if field not in ("ctx", "op", "ops", "attr", "type_comment")
-    ]
+_NOT_CODE = ("ctx", "op", "ops", "attr", "type_comment")
+_FIELDS: dict[type, list[str]] = {
+    kind: [] if kind in _LEAVES else [field for field in kind._fields if field not in _NOT_CODE]
     for kind in vars(ast).values()
-    if isinstance(kind, type) and issubclass(kind, ast.AST) and kind not in _LEAVES
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
 }

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from engine_host.check.context import Context, spelling
 from engine_host.check.entities import CONSTANT_MEMBERS
 from engine_host.check.flow import Flow
-from engine_host.check.scopes import Scope, last_name, own_nodes
+from engine_host.check.scopes import Scope, last_name
 
 _MAX_CALL_DEPTH = 8
 _TABLE = "KBEngine.entities"
@@ -33,6 +33,7 @@ class Summary(NamedTuple):
     uses: bool = True
     tests: bool = False
     leaves_sure: bool = False
+    waits: bool = False
 
 
 class Checker:
@@ -46,7 +47,7 @@ class Checker:
         if not function.is_async:
             return
         entities = self.context.entities
-        read = [node for node in own_nodes(function.node) if isinstance(node, ast.Name)]
+        read = {node.id: node for node in function.names}.values()
         names = {
             n.id for n in read if entities.is_entity(n, function) or entities.holds_entities(n, function)
         }
@@ -103,7 +104,7 @@ class Checker:
             finally:
                 self._depth -= 1
             sure = end is not None and name not in end
-            self._summaries[key] = Summary((name, 0) in walk.uses, walk.has_tested, sure)
+            self._summaries[key] = Summary((name, 0) in walk.uses, walk.has_tested, sure, function.is_async)
         return self._summaries[key]
 
 
@@ -118,6 +119,7 @@ class _Walk(Flow[State]):
         #: The first use of each name after each await.
         self.uses: dict[tuple[str, int], ast.expr] = {}
         self.has_tested = False
+        self._handovers: dict[ast.Call, list[tuple[str, Summary]]] = {}
 
     def merge(self, one: State, other: State) -> State:
         merged = {}
@@ -191,6 +193,8 @@ class _Walk(Flow[State]):
     def evaluate(self, node: ast.expr, state: State) -> State:
         if isinstance(node, ast.Name | ast.Constant):
             return state
+        if not state and not self.scope.is_async:  # Nothing can come into doubt again.
+            return state
         if tested := self._tested(node):
             return self._sure(tested, state)
         if isinstance(node, ast.Call):
@@ -209,11 +213,10 @@ class _Walk(Flow[State]):
         owner = call.func.value if isinstance(call.func, ast.Attribute) else None
         if not (isinstance(owner, ast.Name) and any(name == owner.id for name, _ in handed)):
             state = self.evaluate(call.func, state)
-        waits = any(each.is_async for each in self.resolver.functions(call.func, self.scope))
         for name, summary in handed:
             if summary.uses:
                 self._use(name, call, state)
-            elif summary.leaves_sure and not waits:
+            elif summary.leaves_sure and not summary.waits:
                 state = self._sure(name, state)
         return state
 
@@ -221,12 +224,16 @@ class _Walk(Flow[State]):
         """The names that a call gives to the project's functions, and what those do with them."""
         if not isinstance(call, ast.Call):
             return []
-        return [
-            (given.id, self.checker.summary(function, parameter))
-            for function in self.resolver.functions(call.func, self.scope)
-            for parameter, given in self.checker.context.graph.arguments(call, self.scope, function).items()
-            if isinstance(given, ast.Name) and given.id in self.names and parameter in function.bindings
-        ]
+        if call not in self._handovers:
+            self._handovers[call] = [
+                (given.id, self.checker.summary(function, parameter))
+                for function in self.resolver.functions(call.func, self.scope)
+                for parameter, given in self.checker.context.graph.arguments(
+                    call, self.scope, function
+                ).items()
+                if isinstance(given, ast.Name) and given.id in self.names and parameter in function.bindings
+            ]
+        return self._handovers[call]
 
     def _use(self, name: str, node: ast.expr, state: State) -> None:
         doubt = state.get(name)

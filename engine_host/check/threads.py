@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from engine_host.check.context import Context, spelling
 from engine_host.check.entities import CONSTANT_MEMBERS
-from engine_host.check.scopes import Scope, last_name, own_nodes
+from engine_host.check.scopes import Scope, last_name
 from engine_host.check.values import ENTITY
 
 _STARTS_THREAD = re.compile(
@@ -71,7 +71,7 @@ def _first_touch(context: Context, function: Scope) -> ast.expr | None:
     if context.program.is_helper(function.path):
         return None
     touches = []
-    for node in own_nodes(function.node):
+    for node in function.parents:
         if not isinstance(node, ast.Name | ast.Attribute):
             continue
         is_free = isinstance(node, ast.Name) and node.id not in function.bindings

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeAlias
 
 from engine_host.check.program import Program
@@ -63,7 +64,8 @@ _PASS_ON = frozenset(
 
 
 def _merged(groups: Iterable[Iterable[Value]]) -> Values:
-    return tuple(dict.fromkeys(value for group in groups for value in group))[:_MAX_VALUES]
+    values = tuple(chain.from_iterable(groups))
+    return values if len(values) < 2 else tuple(dict.fromkeys(values))[:_MAX_VALUES]
 
 
 def _step(name: str, step: str) -> Values:
