@@ -8,9 +8,16 @@ from collections.abc import Iterator
 from engine_host.check.context import SIDES, Context, spelling
 from engine_host.check.scopes import FunctionNode, Scope
 from engine_host.check.values import PART_BASE, Pending, Values
-from engine_host.project.callbacks import ENTITY, PART, PROXY, Callback, entity_callbacks, entry_callbacks
+from engine_host.project.callbacks import (
+    ENTITY,
+    NEX_HOOKS,
+    PART,
+    PROXY,
+    Callback,
+    entity_callbacks,
+    entry_callbacks,
+)
 
-_NEX_HOOKS = ("onInit", "onComponentReady", "onFini")
 _NEED_A_RUNNING_LOOP = {"asyncio.create_task", "asyncio.get_running_loop"}
 
 
@@ -22,7 +29,7 @@ def check(context: Context) -> None:
             _check_callback(context, function, row, len(row.parameters))
     for extension in context.project.extensions:
         if component in extension.entries and (entry := context.program.find(extension.entries[component])):
-            for hook in (each for name in _NEX_HOOKS for each in _functions(resolver.exported(entry, name))):
+            for hook in (each for name in NEX_HOOKS for each in _functions(resolver.exported(entry, name))):
                 if _gives_coroutine(context, hook):
                     message = f"{hook.title} must be a plain function: Nex never runs a plugin's coroutine"
                     context.report(hook, hook.node, "async-callback", message)

@@ -12,7 +12,9 @@ from engine_host.check.values import Pending, Value
 
 _LOOP = r"asyncio\.(get_event_loop|get_running_loop|new_event_loop|AbstractEventLoop)\(\)"
 _SESSION = r"aiohttp(\.client)?\.ClientSession|httpx\.AsyncClient"
-_STARTS_TASK = re.compile(rf"asyncio(\.tasks)?\.(create_task|ensure_future)|{_LOOP}\.create_task")
+_STARTS_TASK = re.compile(
+    rf"asyncio(\.tasks)?\.(create_task|ensure_future|gather|shield)|{_LOOP}\.create_task"
+)
 _MAKES_SESSION = re.compile(rf"{_SESSION}|aiohttp\.request")
 _LIBRARY_COROUTINE = re.compile(
     r"(asyncio\.(sleep|wait|wait_for|to_thread|open_connection|start_server|create_subprocess_\w+)"
@@ -37,7 +39,8 @@ def check(context: Context, scope: Scope) -> None:
                 message = (
                     "this loop never waits: sleep(0) makes it ready again at once; sleep for a real interval"
                 )
-                context.report(scope, node, "busy-loop", message)
+                sleeps = [each.lineno for each in own_nodes(node) if isinstance(each, ast.Await)]
+                context.findings.add(scope.finding(node, "busy-loop", message), max(sleeps))
 
 
 def _is_coroutine(value: Value) -> bool:
@@ -121,7 +124,13 @@ def _is_short_lived(context: Context, call: ast.Call, scope: Scope) -> bool:
         return False
     users = list(_users(call, scope))
     entered = [scope.parents[user] for user in users if isinstance(user, ast.withitem)]
-    if not entered and not all(isinstance(user, ast.Attribute) for user in users):
+    is_closed = any(isinstance(user, ast.Attribute) and user.attr in ("close", "aclose") for user in users)
+    is_kept = any(isinstance(user, ast.Assign | ast.Return) for user in users)
+    if (
+        not entered
+        and (is_kept or not is_closed)
+        and not all(isinstance(user, ast.Attribute) for user in users)
+    ):
         return False  # It is stored, returned or handed on.
     if any(isinstance(each, _LOOPS) for each in scope.ancestors(call)):
         return True
@@ -188,9 +197,7 @@ def _is_sleep_zero(context: Context, node: ast.AST, scope: Scope) -> bool:
         case ast.Await(
             ast.Call(function, [delay, *_]) | ast.Call(function, [], [ast.keyword("delay", delay)])
         ):
-            if isinstance(delay, ast.Name) and (home := scope.home_of(delay.id)):
-                given = [each.value for each in home.bindings[delay.id]]
-                delay = given[0] if len(given) == 1 and isinstance(given[0], ast.expr) else delay
+            delay = scope.origin(delay)
             is_zero = isinstance(delay, ast.Constant) and delay.value == 0
             return is_zero and "asyncio.sleep" in context.resolver.of(function, scope)
     return False

@@ -9,9 +9,9 @@ from engine_host.check.findings import Finding
 from engine_host.check.scopes import Scope
 from engine_host.check.sources import Source
 from engine_host.check.values import ENTITY_BASES, PART_BASE, Instance, Values
+from engine_host.project.callbacks import CONVERTER_METHODS
 from engine_host.project.definitions import DictSpec, EntityDef, MethodDef, Place
 
-_CONVERTER_METHODS = ("createObjFromDict", "getDictFromObj", "isSameType")
 # A definition may declare these for remote calls, and leave the engine to supply them.
 _ENGINE_METHODS = frozenset(("destroy", "writeToDB", "teleport", "destroySpace", "destroyCellEntity"))
 _ADD_NOTHING = {*ENTITY_BASES, PART_BASE, "builtins.object"}
@@ -112,6 +112,6 @@ def _check_converter(context: Context, spec: DictSpec) -> None:
     for value in values:
         cls = value.cls if isinstance(value, Instance) else value
         if isinstance(cls, Scope) and cls.is_class:
-            faults += [f"it has no {each}" for each in _CONVERTER_METHODS if not _has(context, cls, each)]
+            faults += [f"it has no {each}" for each in CONVERTER_METHODS if not _has(context, cls, each)]
     if faults:
         _report(context, spec.place, f"{spec.name} is implemented by {spec.implemented_by}, but {faults[0]}")

@@ -76,10 +76,8 @@ class PluginCheck:
 
 
 def _requirements(source: Source) -> list[ast.Constant]:
-    match source.module.bindings.get("requires"):
-        case [(ast.List(items) | ast.Tuple(items), _)]:
-            return [item for item in items if isinstance(item, ast.Constant)]
-    return []
+    listed = source.module.origin(ast.Name("requires"))
+    return [item for item in getattr(listed, "elts", ()) if isinstance(item, ast.Constant)]
 
 
 def _marked(sources: Iterable[Source], marker: str) -> Iterator[Scope]:

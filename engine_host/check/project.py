@@ -18,7 +18,7 @@ from engine_host.errors import HostError
 from engine_host.project.def_reader import load_definitions
 from engine_host.project.definitions import Definitions, DictSpec
 from engine_host.project.layout import FOLDERS, Project
-from engine_host.project.settings import KEYS
+from engine_host.project.settings import KEYS, Settings
 
 _SHARED_FOLDERS = ("common", "data", "user_type", "server_common")
 
@@ -107,6 +107,12 @@ def _definitions(project: Project, findings: Findings) -> Definitions:
     for fault in faults:
         code: Code = "unknown-type" if fault.message.startswith("unknown type") else "bad-definition"
         findings.add(Finding.from_error(fault, code, project.scripts / "entities.xml"))
+    account = project.settings.account_entity_type
+    # A fault in the definitions may be why the type is absent.
+    if not faults and account not in declared.entities and any(project.folder("loginapp").glob("*.py")):
+        key = Settings.account_entity_type.path
+        error = project.settings.error(key, f"names {account}, which is not in entities.xml")
+        findings.add(Finding.from_error(error, "bad-setting", project.scripts / "entities.xml"))
     return declared
 
 

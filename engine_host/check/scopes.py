@@ -20,10 +20,14 @@ class Import(NamedTuple):
     member: str = ""
 
 
+#: A parameter or an annotated assignment stands for its annotation, and None for what is not known.
+Given: TypeAlias = "ast.expr | ast.arg | ast.AnnAssign | Scope | Import | None"
+
+
 class Binding(NamedTuple):
     """What a name or attribute is given, and the scope in which that is worked out."""
 
-    value: ast.expr | ast.arg | Scope | Import | None
+    value: Given
     scope: Scope
 
 
@@ -105,6 +109,14 @@ class Scope:
             node = self.parents[node]
             yield node
 
+    def origin(self, node: ast.expr) -> ast.expr:
+        """The expression behind a name that is given a value only once."""
+        if isinstance(node, ast.Name) and (home := self.home_of(node.id)):
+            match [value for value, _ in home.bindings[node.id] if not isinstance(value, ast.AnnAssign)]:
+                case [ast.expr() as value]:
+                    return value
+        return node
+
     def home_of(self, name: str) -> Scope | None:
         """The scope whose binding of `name` this one sees."""
         scope: Scope | None = self
@@ -183,15 +195,18 @@ class Index:
                     parents[child] = node
                     pending.append(child)
 
-    def _bind(self, name: str, value: ast.expr | ast.arg | Scope | Import | None, scope: Scope) -> None:
+    def _bind(self, name: str, value: Given, scope: Scope) -> None:
         scope.outer_names.get(name, scope).bindings.setdefault(name, []).append(Binding(value, scope))
+
+    def _give(self, target: ast.expr, value: Given, scope: Scope) -> None:
+        if isinstance(target, ast.Name):
+            self._bind(target.id, value, scope)
+        elif isinstance(target, ast.Attribute):
+            self.stores[target.attr].append((target.value, Binding(value, scope)))
 
     def _assign(self, targets: ast.expr, value: ast.expr | None, scope: Scope) -> None:
         for target, given in unpack(targets, value):
-            if isinstance(target, ast.Name):
-                self._bind(target.id, given, scope)
-            elif isinstance(target, ast.Attribute):
-                self.stores[target.attr].append((target.value, Binding(given, scope)))
+            self._give(target, given, scope)
 
     def _nested(self, node: ast.ClassDef | FunctionNode, scope: Scope) -> None:
         inner = scope.children[node] = Scope(node, scope, scope.path)
@@ -210,9 +225,10 @@ class Index:
             self._assign(target, node.value, scope)
 
     def _single(self, node: ast.AnnAssign | ast.NamedExpr, scope: Scope) -> None:
-        self._assign(node.target, node.value, scope)
+        if node.value:
+            self._assign(node.target, node.value, scope)
         if isinstance(node, ast.AnnAssign):
-            self._assign(node.target, ast.Call(node.annotation, [], []), scope)
+            self._give(node.target, node, scope)
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.comprehension, scope: Scope) -> None:
         self._assign(node.target, item_of(node.iter), scope)

@@ -179,7 +179,9 @@ class _Walk(Flow[State]):
             dead = {each: Doubt(state[each].line, True) for each in self._aliases(name) if each in state}
             return state | dead, self._sure(name, state)
         state = self.evaluate(test, state)
-        asked = self._origin(test.value if isinstance(test, ast.Attribute) and test.attr == "valid" else test)
+        asked = self.scope.origin(
+            test.value if isinstance(test, ast.Attribute) and test.attr == "valid" else test
+        )
         asked = asked.value if isinstance(asked, ast.Await) else asked
         if isinstance(asked, ast.Call):
             functions = self.resolver.functions(asked.func, self.scope)
@@ -237,7 +239,9 @@ class _Walk(Flow[State]):
 
     def _use(self, name: str, node: ast.expr, state: State) -> None:
         doubt = state.get(name)
-        if doubt and not doubt.known_dead and not self.entities.holds_entities(ast.Name(name), self.scope):
+        # Reading a destroyed entity may be meant, for a log line say. Writing to it never is.
+        is_meant = doubt and doubt.known_dead and not isinstance(getattr(node, "ctx", None), ast.Store)
+        if doubt and not is_meant and not self.entities.holds_entities(ast.Name(name), self.scope):
             first = self.uses.setdefault((name, doubt.line), node)
             if doubt.line <= node.lineno < first.lineno:
                 self.uses[name, doubt.line] = node
@@ -249,23 +253,27 @@ class _Walk(Flow[State]):
                 ast.Name("getattr"), [owner, ast.Constant("isDestroyed"), *_]
             ):
                 return self._subject(owner)
+        if (key := self._key_in(node)) is None:
+            return None
+        origin = self.scope.origin(key)
+        if isinstance(origin, ast.Attribute) and origin.attr in ("id", "ownerID"):
+            return self._subject(origin.value)
+        for name in sorted(each for each in self.names if isinstance(each, str)):
+            first = self.scope.origin(ast.Name(name))
+            if first is not node and (used := self._key_in(first)) and ast.dump(used) == ast.dump(key):
+                return name  # It came from a look-up of the same key.
+        return None
+
+    def _key_in(self, node: ast.expr) -> ast.expr | None:
+        """The id, if this is a look-up in `KBEngine.entities`."""
+        match node:
             case (
                 ast.Call(ast.Attribute(table, "get" | "has_key"), [key, *_])
                 | ast.Subscript(table, key)
                 | ast.Compare(key, [ast.In() | ast.NotIn()], [table])
             ) if _TABLE in self.resolver.of(table, self.scope):
-                key = self._origin(key)
-                if isinstance(key, ast.Attribute) and key.attr in ("id", "ownerID"):
-                    return self._subject(key.value)
+                return key
         return None
-
-    def _origin(self, node: ast.expr) -> ast.expr:
-        """The expression behind a name that is given a value only once."""
-        if isinstance(node, ast.Name) and (home := self.scope.home_of(node.id)):
-            match home.bindings[node.id]:
-                case [(ast.expr() as value, _)]:
-                    return value
-        return node
 
     def _subject(self, node: ast.expr) -> str | None:
         """A component lives as long as its owner, so `part.owner` counts as `part`."""
@@ -274,7 +282,7 @@ class _Walk(Flow[State]):
 
     def _aliases(self, name: str) -> list[str]:
         def root(each: str) -> str:
-            return self._subject(self._origin(ast.Name(each))) or each
+            return self._subject(self.scope.origin(ast.Name(each))) or each
 
         return [each for each in self.names if isinstance(each, str) and root(each) == root(name)]
 

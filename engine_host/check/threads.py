@@ -24,6 +24,9 @@ _ENTITY_CALLS = ("base", "cell", "client", "allClients", "otherClients")
 def check(context: Context, scope: Scope) -> None:
     for call in scope.calls:
         names = context.resolver.names(call.func, scope)
+        for callee in context.resolver.of(call.func, scope):
+            if isinstance(callee, Scope) and callee.is_class:  # A subclass of Thread.
+                names += [base for base in context.resolver.lineage(callee) if isinstance(base, str)]
         if last_name(call) == "run_in_executor" or any(map(_STARTS_THREAD.fullmatch, names)):
             handed = [*call.args, *(each.value for each in call.keywords)]
             if fault := next((text for each in handed for text in _faults(context, each, scope)), None):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from engine_host.check.program import Program
-from engine_host.check.scopes import Binding, Import, Scope
+from engine_host.check.scopes import Binding, Import, Scope, last_name
 from engine_host.check.sources import Source
 
 
@@ -70,6 +71,20 @@ def _merged(groups: Iterable[Iterable[Value]]) -> Values:
 
 def _step(name: str, step: str) -> Values:
     return (_SAME_AS.get(name + step, name + step),) if len(name) < _MAX_NAME else ()
+
+
+def _types_in(annotation: ast.expr | None) -> list[ast.expr]:
+    match annotation:
+        case ast.Name() | ast.Attribute():
+            return [annotation]
+        case ast.BinOp(one, ast.BitOr(), other):
+            return _types_in(one) + _types_in(other)
+        case ast.Subscript(generic, inner):
+            return _types_in(inner if last_name(generic) == "Optional" else generic)
+        case ast.Constant(str(text)):
+            with contextlib.suppress(SyntaxError, ValueError):
+                return _types_in(ast.parse(text, mode="eval").body)
+    return []
 
 
 class Resolver:
@@ -146,11 +161,15 @@ class Resolver:
         if isinstance(value, ast.arg):
             if value.arg == scope.self_name and scope.parent:
                 return (scope.parent if "classmethod" in scope.decorators else Instance(scope.parent),)
-            annotation = value.annotation and self.of(value.annotation, scope.parent or scope)
-            return _merged(map(self.result, annotation or ()))
+            return self._annotated(value.annotation, scope.parent or scope)
+        if isinstance(value, ast.AnnAssign):
+            return self._annotated(value.annotation, scope)
         if isinstance(value, Scope):
             return (value,)
         return self.of(value, scope) if value else ()
+
+    def _annotated(self, annotation: ast.expr | None, scope: Scope) -> Values:
+        return _merged(self.result(each) for node in _types_in(annotation) for each in self.of(node, scope))
 
     def _evaluate(self, node: ast.expr, scope: Scope) -> Values:
         match node:
@@ -177,7 +196,7 @@ class Resolver:
                 return _merged(_step(each, exact if each + exact in _SAME_AS else "[]") for each in names)
             case ast.BinOp(left, ast.Div(), _):
                 return (_PATH,) if _PATH in self.of(left, scope) else ()
-            case ast.BinOp(first, ast.BitOr(), second) | ast.IfExp(_, first, second):
+            case ast.IfExp(_, first, second):
                 return _merged((self.of(first, scope), self.of(second, scope)))
             case ast.BoolOp(_, choices):
                 return _merged(self.of(each, scope) for each in choices)

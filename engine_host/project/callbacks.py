@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 ENTRY, ENTITY, PROXY, PART = "KBEngine", "Entity", "Proxy", "EntityComponent"
 
+#: Of a Nex plugin's entry module, and of a FIXED_DICT's `implementedBy` object. All are synchronous.
+NEX_HOOKS = ("onInit", "onComponentReady", "onFini")
+CONVERTER_METHODS = ("createObjFromDict", "getDictFromObj", "isSameType")
+
 
 class Callback(NamedTuple):
     component: str

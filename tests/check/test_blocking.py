@@ -24,6 +24,7 @@ MAIN = "scripts/base/kbemain.py"
         ("log = open('f', 'w')", "log.write('x')"),
         ("from pathlib import Path; HERE = Path(__file__).parent", "(HERE / 'f').read_text()"),
         ("import sqlite3; db = sqlite3.connect('f')", "db.cursor().execute('q')"),
+        ("import sqlite3, typing; db: typing.Optional['sqlite3.Connection'] = None", "db.execute('q')"),
         ("import pymysql", "pymysql.connect()"),
         ("import redis; cache = redis.Redis()", "cache.get('k')"),
         ("import pymongo; db = pymongo.MongoClient()['game']", "db.users.find_one()"),

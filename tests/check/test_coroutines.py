@@ -22,6 +22,9 @@ def test_busy_loop(verify):
                             return
                         world.step()
                         await pause(0)
+                async def meant():
+                    while True:
+                        await asyncio.sleep(0)  # engine-host: ignore[busy-loop]
                 async def paced():
                     while True:
                         await asyncio.sleep(0.1)
@@ -57,6 +60,7 @@ def test_dropped_task(verify):
                     ensure_future(work())  # finds: dropped-task
                     aio.get_event_loop().create_task(work())  # finds: dropped-task
                     owner.loop.create_task(work())  # finds: dropped-task
+                    aio.gather(work(), work())  # finds: dropped-task
                     forgotten = aio.create_task(work())  # finds: dropped-task
                     aio.create_task(work()).add_done_callback(print)  # finds: dropped-task
                     [aio.create_task(work()) for _ in range(3)]  # finds: dropped-task
@@ -134,7 +138,7 @@ def test_session_per_request(verify):
                         return await session.get(url)
                 async def post(url):
                     session = Session()  # finds: session-per-request
-                    await session.post(url)
+                    await send(session, url)
                     await session.close()
                 async def onInit(isReload):
                     for url in "ab":
@@ -187,12 +191,14 @@ def test_entity_in_thread(verify):
                         other = KBEngine.entities[3]
                         threading.Thread(target=work, args=(1, other)).start()  # finds: entity-in-thread
                         loop.run_in_executor(None, functools.partial(work, e=self))  # finds: entity-in-thread
+                        Worker(self).start()  # finds: entity-in-thread
                         return save(self)
                     def good(self):
                         hp = self.hp
                         pool.submit(work, self.id, self.hp, dict(hp=self.hp), self.score())
                         pool.submit(self.plain, hp)
                         pool.submit(lambda: work(self.id, hp))
+                class Worker(threading.Thread): ...
             """
         }
     )

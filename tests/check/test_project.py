@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engine_host import HostError
-from engine_host.project.callbacks import CALLBACKS, ENTRY, PART
+from engine_host.project.callbacks import CALLBACKS, ENTRY
 from engine_host.project.layout import FOLDERS
 
 SETTINGS = "res/server/kbengine.xml"
@@ -13,7 +13,8 @@ SETTINGS = "res/server/kbengine.xml"
 
 @pytest.mark.parametrize("asyncio_on", [True, False])
 def test_every_callback_in_the_table_as_async_def(verify, asyncio_on):
-    files = {} if asyncio_on else {SETTINGS: "<root/>"}
+    files = {"scripts/entities.xml": "<root><Account/></root>", "scripts/entity_defs/Account.def": "<root/>"}
+    files |= {} if asyncio_on else {SETTINGS: "<root/>"}
     for row in CALLBACKS:
         code = "async-callback" if not row.may_be_async else "" if asyncio_on else "asyncio-off"
         mark = f"# finds: {code}" if code else ""
@@ -25,7 +26,7 @@ def test_every_callback_in_the_table_as_async_def(verify, asyncio_on):
             head = f"import KBEngine\nclass Thing(KBEngine.{row.owner}):\n"
         line = f"{' ' if head else ''}async def {row.name}({', '.join(parameters)}): ... {mark}\n"
         files[name] = files.get(name, head) + line
-    assert verify(files) and any(row.owner == PART for row in CALLBACKS)
+    assert verify(files)
 
 
 def test_callbacks_are_found_however_they_arrive(verify):
@@ -176,6 +177,12 @@ def test_settings(verify):
         "asyncioRepeatOffset",
         "baseapp/backupPeriod",
     ]
+
+
+def test_logins_need_an_account_type(verify):
+    entities = "<root><Avatar/></root> <!-- finds: bad-setting -->"
+    [message] = verify({"scripts/login/kbemain.py": "", "scripts/entities.xml": entities})
+    assert message.endswith("names Account, which is not in entities.xml")
 
 
 def test_malformed_settings(verify):

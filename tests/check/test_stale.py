@@ -128,6 +128,20 @@ METHODS = {
         self = KBEngine.entities.get(key)
         self.hp = 2
     """,
+    "the same key again": f"""
+        other = KBEngine.entities[flag]
+        await wait()
+        if flag in KBEngine.entities:
+            other.hp = 1
+        await wait()
+        if other is not None:
+            other.hp = 2  {STALE}
+    """,
+    "the test is the wrong way round": f"""
+        await wait()
+        if self.isDestroyed:
+            self.hp = 1  {STALE}
+    """,
     "another entity": f"""
         other = KBEngine.entities.get(flag)
         await wait()
