@@ -56,7 +56,9 @@ class Log:
         record = Record(time.time(), level, source, text)
         for observer in self.observers:
             observer(record)
-        line = self.render(record)
+        self.emit(self.render(record))
+
+    def emit(self, line: str | None) -> None:
         if line is not None:
             # A reader that went away, as in `engine-host run | head`, must not cost a save.
             with self._lock, contextlib.suppress(OSError):

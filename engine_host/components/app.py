@@ -34,6 +34,9 @@ class App:
         """Asked until it has once said that logins may begin."""
         return True
 
+    def open_logins(self) -> None:
+        """Every app is ready."""
+
     def reload(self, full: bool) -> None:
         """Run the scripts again."""
 

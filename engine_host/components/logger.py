@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 from collections import deque
@@ -65,10 +64,7 @@ class LoggerApp(ServiceApp):
     def _catch_up(self) -> None:
         while self._waiting:
             record = self._waiting.popleft()
-            line = self._ask(record) if self._listening else str(record)
-            if line is not None:
-                with contextlib.suppress(OSError):
-                    print(line + "\n", end="", file=self.component.log.sink.stream, flush=True)
+            self.component.log.sink.emit(self._ask(record) if self._listening else str(record))
 
     def close(self) -> None:
         """The script goes on hearing lines, such as those of cancelled tasks. After a boot that failed

@@ -93,14 +93,14 @@ class Dispatcher:
         if isinstance(self.clock, VirtualClock):
             events, worked = self._wait_virtual(self.clock, wake)
         else:
-            events, worked = self._poller.wait(min(wake, self._time_of(self.tick + 1)) - now()), False
+            events, worked = self._poller.wait(min(wake, self.time_of(self.tick + 1)) - now()), False
         since = self._since = now()
 
-        deadline = self._time_of(self.tick + 1)
+        deadline = self.time_of(self.tick + 1)
         if deadline <= since + EPSILON:
             worked = True
             self._turn(self._run_tick, max(0.0, since - deadline))
-            deadline = self._time_of(self.tick + 1)
+            deadline = self.time_of(self.tick + 1)
             if deadline <= now():
                 # The tick cannot keep up. Each worker still gets a slice, or it would starve.
                 deadline = math.inf
@@ -121,7 +121,7 @@ class Dispatcher:
             workers.rotate(-1)
         return worked
 
-    def _time_of(self, tick: float) -> float:
+    def time_of(self, tick: float) -> float:
         return self._origin + tick / self.hertz
 
     def _note_activity(self) -> None:
@@ -150,7 +150,7 @@ class Dispatcher:
     def _wait_virtual(self, clock: VirtualClock, wake: float) -> tuple[list[Any], bool]:
         """Move the clock as waiting would. Returns the I/O events, and whether a hold was waited for."""
         now = clock.now()
-        next_tick = self._time_of(self.tick + 1)
+        next_tick = self.time_of(self.tick + 1)
         events = self._poller.wait(0)
         if not events and (frozen := self._holds.frozen_for()) and not self._due_now(now, next_tick):
             return self._poller.wait(frozen), True
@@ -162,7 +162,7 @@ class Dispatcher:
             return events, False
         self._spins = 0
         busy_tick = max(self.tick + 1, min([ticker.due for ticker in self.tickers], default=math.inf))
-        target = min(wake, self._time_of(busy_tick))
+        target = min(wake, self.time_of(busy_tick))
         if self._holds or target == math.inf:
             # Only the outside world can bring work now, and it runs on real time.
             target = min(target, next_tick, now + 1)

@@ -148,21 +148,24 @@ class Host:
         self.dispatcher.start_ticking()
         self.dispatcher.call_soon(lambda: self._poll_ready(self.apps, _READY_POLLS[0]))
 
+    def add_component(
+        self, name: str, script_paths: Sequence[Path], offset: float = 0, lent: bool = False
+    ) -> Component:
+        """Add a component with no life cycle of its own. It has a loop if `offset` is above 0."""
+        around = Surroundings(self.project, self.dispatcher, self.stage, self._transport, self.log.sink)
+        paths = [*script_paths, bundled("server_common")]
+        self.components[name] = Component(name, around, paths, offset, lent)
+        return self.components[name]
+
     def _create_components(self) -> None:
-        project, settings = self.project, self.project.settings
-        around = Surroundings(project, self.dispatcher, self.stage, self._transport, self.log.sink)
-        common: Path = bundled("server_common")
-        offset = settings.asyncio_repeat_offset
+        project = self.project
+        offset, lent = project.settings.asyncio_repeat_offset, project.settings.asyncio_use_idle_time
         for app_type in self._app_types:
-            name = app_type.name
-            paths = [*project.script_paths(name), common]
-            component = Component(name, around, paths, offset, settings.asyncio_use_idle_time)
-            self.components[name] = component
+            component = self.add_component(app_type.name, project.script_paths(app_type.name), offset, lent)
             self.apps.append(app_type(component, self.data_dir))
         if self._listed:
-            paths = [project.res / "plugins", common]
-            service = Component("service", around, paths, offset or MIN_ASYNCIO_OFFSET, lent=True)
-            self.hooks.service = self.components["service"] = service
+            paths = [project.res / "plugins"]
+            self.hooks.service = self.add_component("service", paths, offset or MIN_ASYNCIO_OFFSET, lent=True)
 
     def _start_plugins(self) -> None:
         service, folder = self.service, self.project.res / "plugins"
@@ -187,6 +190,8 @@ class Host:
         else:
             self.ready = True
             self.log.info("ready for login")
+            for app in self.apps:
+                app.component.call(app.open_logins)
 
     def step(self, timeout: float | None = None) -> bool:
         """Wait for the next work, for at most `timeout` seconds, and do it. False if there was none."""

@@ -56,7 +56,7 @@ class Process:
 
     def quantumPassedPercent(self) -> int:
         dispatcher = self._component.dispatcher
-        passed = dispatcher.clock.now() - dispatcher._time_of(dispatcher.tick)
+        passed = dispatcher.clock.now() - dispatcher.time_of(dispatcher.tick)
         return round(max(0.0, passed) * dispatcher.hertz * 100)
 
     def kbassert(self, *args: object) -> NoReturn:

@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
+from engine_host.components.registry import choose_apps
 from engine_host.dispatch.clock import VirtualClock
 from engine_host.dispatch.tasks import describe_task
 from engine_host.errors import HostError
 from engine_host.hooks.listing import read_plugin_list
+from engine_host.hooks.nex import read_nex_plugins
 from engine_host.host.host import Host
+from engine_host.project.layout import Project
 from engine_host.project.settings import COMPONENT_NAMES
 from engine_host.runtime.component import Component
 from engine_host.testing.errors import Errors, Expectation
@@ -48,6 +51,12 @@ class _Captured:
     def flush(self) -> None: ...
 
 
+def _default_components(project: Project) -> list[str]:
+    """As in a run, except that a test can always log in, and no bots do."""
+    names = [app.name for app in choose_apps(project, None) if app.name != "bots"]
+    return [*names, "loginapp"] if "baseapp" in names else names
+
+
 class Engine:
     host: Host
 
@@ -59,8 +68,12 @@ class Engine:
         plugins: Iterable[str] | Mapping[str, Mapping[str, str]] = (),
         **options: Any,
     ) -> None:
+        opened = Project.open(project, prop=options.get("prop"))
+        read_nex_plugins(opened)
+        if options.get("components") is None:
+            options["components"] = _default_components(opened)
         enabled = dict(plugins) if isinstance(plugins, Mapping) else {name: {} for name in plugins}
-        if "http_control" in {*enabled, *read_plugin_list(project / "res" / "plugins.xml")}:
+        if "http_control" in {*enabled, *read_plugin_list(opened.res / "plugins.xml")}:
             # The project's own port may be taken by its running host, or by a test in parallel.
             enabled["http_control"] = {"listen": "127.0.0.1:0", **enabled.get("http_control", {})}
         self._options = {**options, "project": project, "data": data, "plugins": enabled}
@@ -154,11 +167,11 @@ class Engine:
         self.host.stop(STOP_PATIENCE)
         self._boot()
 
-    def login(self, name: str, password: str = "password", data: bytes = b"") -> Client:
+    def login(self, name: str, password: str | None = None, data: bytes = b"", **options: Any) -> Client:
         """Register the account if it is new, and log in a client that records what it receives."""
         from engine_host.testing.client import login
 
-        return login(self.host, name, password, data)
+        return login(self.host, name, password, data, **options)
 
     def record(self, duration: float | None = None, **options: Any) -> Any:
         """Record the simulated device until `duration` or its scenario ends, and return the session."""
