@@ -17,14 +17,18 @@ class HostPipes:
     """Threads do the waiting, since an event loop cannot watch inherited pipes on Windows."""
 
     def __init__(self) -> None:
-        self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # A stray print must not corrupt the stream.
+        self._input, self._output = os.dup(0), os.fdopen(os.dup(1), "wb")
+        # Nothing else may touch the pipes: a stray print would corrupt the stream, and on Windows a
+        # library that looks at its standard input blocks for as long as a thread is reading that.
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
         self.closed = asyncio.Event()
 
     def read_job(self) -> Message | None:
         """Wait for the job; None if the host left first. From then on, `closed` tells of its leaving."""
         decoder = Decoder()
-        while data := os.read(0, 1 << 16):
+        while data := os.read(self._input, 1 << 16):
             for job in decoder.feed(data):
                 threading.Thread(target=self._watch, args=[asyncio.get_running_loop()], daemon=True).start()
                 return job
@@ -38,7 +42,7 @@ class HostPipes:
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
         with contextlib.suppress(OSError):
-            while os.read(0, 1 << 16):
+            while os.read(self._input, 1 << 16):
                 pass
         with contextlib.suppress(RuntimeError):  # The loop has already finished.
             loop.call_soon_threadsafe(self.closed.set)

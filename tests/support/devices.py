@@ -8,6 +8,7 @@ from collections import deque
 from engine_host.plugins.capture import protocol
 from engine_host.plugins.capture.simulator.scenario import load_scenario
 
+APP = "com.example.game"
 ROUTES = {"usbmux": "16.7", "tunnel": "17.5", "tunneld": "17.2"}
 
 
@@ -98,6 +99,11 @@ def recording(scenario="smooth", job=None, **changes):
         child.job = protocol.Record(**{**fields, **(job or {})})
         child.send(child.job)
         yield child
+
+
+def endless(scenario, route="usbmux", job=None, **changes):
+    """Record a fault scenario without its ending, so that a slow machine cannot miss what follows."""
+    return recording(scenario, job, **{"durationS": 1e6, "ios": ROUTES[route], **changes})
 
 
 def run_job(job):

@@ -14,6 +14,8 @@ REORDER_MS = 250
 # A longer frame may be a sleep, which only the next clock reading can tell.
 SUSPECT_MS = 200
 SAME_MOMENT_MS = 1
+# By how many seconds the counter's times may be off.
+COUNTER_SLACK = 0.25
 REMEMBERED_SWAPS = 64
 
 
@@ -45,6 +47,8 @@ class FrameAssembler:
         self._quiet = True
         self._interrupted_at: float | None = None
         self.sleeps: deque[Sleep] = deque(maxlen=16)
+        # The ends of the latest seconds in which the one-second counter saw frames.
+        self.busy_seconds: deque[float] = deque(maxlen=16)
 
     def add(self, ticks: int, swap: int = 0, previous: int = 0, refresh: int = 0, arrived: float = 0) -> None:
         if swap:
@@ -62,19 +66,23 @@ class FrameAssembler:
         self._release()
         self._quiet = True
 
-    def flush(self) -> None:
-        while self._held:
-            self._present(heapq.heappop(self._held))
+    def finish(self, now: float) -> None:
+        self._flush()
+        self._close_interruption(now)
 
     def interrupt(self, mark: bool) -> None:
         """The next presentation does not follow the last. With `mark`, a gap will join them."""
-        self.flush()
+        self._flush()
         if not mark:
             self._interrupted_at = None
         elif self._last is not None:
             self._interrupted_at = self._timeline.seconds(self._last)
         self._last, self._newest = None, 0
         self._swaps.clear()
+
+    def _flush(self) -> None:
+        while self._held:
+            self._present(heapq.heappop(self._held))
 
     def _release(self) -> None:
         timeline, held = self._timeline, self._held
@@ -96,19 +104,28 @@ class FrameAssembler:
         self._last = shown.ticks
         end = timeline.seconds(shown.ticks)
         if last is None:
-            if self._interrupted_at is not None and self._interrupted_at < end:
-                self._emit(Gap(self._interrupted_at, end, "frames", "restarted", 0))
-            self._interrupted_at = None
+            self._close_interruption(end)
             return
         if shown.previous < shown.ticks and timeline.milliseconds(shown.previous - last) > SAME_MOMENT_MS:
             self._emit(Gap(timeline.seconds(last), timeline.seconds(shown.previous), "frames", "lost", 0))
             last = shown.previous
         duration = timeline.milliseconds(shown.ticks - last)
         start = end - duration / 1000
-        if self.sleeps and any(
-            min(end, sleep.before) - max(start, sleep.after) >= sleep.length * 0.99 for sleep in self.sleeps
-        ):
-            self._emit(Gap(start, end, "frames", "asleep", 0))
+        if duration > SUSPECT_MS and (cause := self._why_not_a_frame(start, end, bool(shown.previous))):
+            self._emit(Gap(start, end, "frames", cause, 0))
             return
         hertz = round(1000 / timeline.milliseconds(shown.refresh), 2) if shown.refresh else None
         self._emit(Frame(end, duration, hertz, shown.tap_callback, shown.filter_matched))
+
+    def _why_not_a_frame(self, start: float, end: float, vouched_for: bool) -> str | None:
+        if any(min(end, each.before) - max(start, each.after) >= each.length * 0.99 for each in self.sleeps):
+            return "asleep"
+        slack = COUNTER_SLACK * self._timeline.speed
+        if not vouched_for and any(start + 1 + slack < second < end - slack for second in self.busy_seconds):
+            return "lost"
+        return None
+
+    def _close_interruption(self, end: float) -> None:
+        if self._interrupted_at is not None and self._interrupted_at < end:
+            self._emit(Gap(self._interrupted_at, end, "frames", "restarted", 0))
+        self._interrupted_at = None

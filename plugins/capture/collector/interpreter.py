@@ -4,6 +4,7 @@ Everything comes in through `feed`, as plain data, and nothing here waits or doe
 recording need only be the list of those calls, and replaying it gives the same messages.
 """
 
+import contextlib
 import struct
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -69,7 +70,10 @@ class Interpreter:
             self.skipped[f"malformed {kind[:20]}"] += 1
 
     def finish(self) -> None:
-        self._frames.flush()
+        if clock := self.timeline.clock:
+            with contextlib.suppress(*_MALFORMED):
+                self._frames.finish(clock.time)
+                self._close_disconnection(clock.time)
 
     def diagnostics(self) -> dict[str, Any]:
         return {**self.totals, "skippedCounts": dict(self.skipped)}
@@ -107,10 +111,13 @@ class Interpreter:
     def _on_clock(self, *reading: Any) -> None:
         clock = self.timeline.read(Reading(*reading))
         self._emit(clock)
-        if self._lost_at is not None:
-            self._emit(Gap(self._lost_at, max(self._lost_at, clock.time), "*", "disconnected", 0))
-            self._lost_at = None
+        self._close_disconnection(clock.time)
         self._frames.clock_read()
+
+    def _close_disconnection(self, end: float) -> None:
+        if self._lost_at is not None:
+            self._emit(Gap(self._lost_at, max(self._lost_at, end), "*", "disconnected", 0))
+            self._lost_at = None
 
     def _on_totals(self, totals: Mapping[str, Any]) -> None:
         self.totals = dict(totals)
@@ -177,9 +184,12 @@ class Interpreter:
     # Samples.
 
     def _on_graphics(self, sample: Mapping[str, Any], host_time: float) -> None:
-        if decoded := self._graphics.decode(sample, self.timeline.at(host_time)):
-            self.display.counted(decoded[1]["displayFps"], host_time)
-            self._sample("graphics", *decoded)
+        if decoded := self._graphics.decode(sample, self.timeline.at(host_time), self.timeline.speed):
+            time, values = decoded
+            self.display.counted(values["displayFps"], host_time)
+            if values["displayFps"]:
+                self._frames.busy_seconds.append(time)
+            self._sample("graphics", time, values)
 
     def _on_sysmon(self, row: Mapping[str, Any], pid: int | None, host_time: float) -> None:
         timeline = self.timeline

@@ -7,6 +7,7 @@ from typing import Any
 
 PROCESS_ATTRIBUTES = ["pid", "cpuUsage", "physFootprint", "threadCount", "intWakeups"]
 SYSTEM_ATTRIBUTES = ["netBytesIn", "netBytesOut"]
+MAX_DELAY = 2.0
 _GRAPHICS = {
     "displayFps": "CoreAnimationFramesPerSecond",
     "gpuDevice": "Device Utilization %",
@@ -42,14 +43,15 @@ class GraphicsDecoder:
     def __init__(self) -> None:
         self._origin: float | None = None
 
-    def decode(self, sample: Mapping[str, Any], arrived: float) -> tuple[float, Values] | None:
+    def decode(self, sample: Mapping[str, Any], arrived: float, speed: float) -> tuple[float, Values] | None:
         stamp = sample.get("XRVideoCardRunTimeStamp")
         elapsed = None if stamp is None else stamp / 1e6
         if self._origin is None:
             self._origin = arrived - (elapsed or 0)
             return None  # The first sample covers no time.
-        time = arrived if elapsed is None else self._origin + elapsed
-        return time, {metric: sample.get(key) for metric, key in _GRAPHICS.items()}
+        if elapsed is None or arrived - (self._origin + elapsed) > MAX_DELAY * speed:
+            self._origin = arrived - (elapsed or 0)  # Its stamps have stood still through a sleep.
+        return self._origin + (elapsed or 0), {metric: sample.get(key) for metric, key in _GRAPHICS.items()}
 
 
 class SysmonDecoder:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+import msgspec
 from pymobiledevice3.exceptions import ConnectionTerminatedError
 
-from ..protocol import Connected, Diagnostics, Record
+from ..protocol import Connected, Diagnostics, Event, Record
 from .context import Context
 from .faults import Fault, describe
 from .filter import FrameFilter
@@ -23,6 +24,7 @@ T = TypeVar("T")
 
 RETRY_INTERVAL = 0.25
 REPLAY_BURST = 256
+MAX_MAGNITUDE = 1e12
 
 
 class Stopped(Exception):
@@ -45,7 +47,7 @@ class Recorder:
         self._limits = limits
         self._outbox = outbox
         self._stop = stop
-        self._interpreter = Interpreter(outbox.put)
+        self._interpreter = Interpreter(self._put_checked if job.replay else outbox.put)
         self._filter = FrameFilter()
         self._counts = Counter(collectorDroppedBytes=0, sourceRestartCount=0, reconnectCount=0)
         self._raw: RawWriter | None = None
@@ -70,6 +72,12 @@ class Recorder:
                 await asyncio.sleep(0)
                 await self._outbox.room()
         return "finished"
+
+    def _put_checked(self, event: Event) -> None:
+        """A file may hold anything. What raises here, the interpreter counts as malformed."""
+        if any(isinstance(field, float) and not abs(field) < MAX_MAGNITUDE for field in event):
+            raise ValueError("not a time that a device could report")
+        self._outbox.put(msgspec.convert(tuple(event), type(event)))
 
     async def _record(self) -> str:
         job = self._job

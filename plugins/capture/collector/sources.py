@@ -93,7 +93,7 @@ def _gauge(name: str, kind: type[EnergyMonitorService | NetworkStatisticsService
                     record = {key: getattr(value, "timestamp", value) for key, value in record.items()}
                     record = {key: value for key, value in record.items() if is_number(value)}
                     context.feed(name, record, pid, previous if polls_old and previous else polled)
-                elif (empty := empty + 1) > MAX_EMPTY_REPLIES and not context.in_background:
+                elif not context.in_background and (empty := empty + 1) > MAX_EMPTY_REPLIES:
                     raise SourceUnavailable(f"the device returns no {name} figures for the app")
             await context.pause(INTERVAL)
 

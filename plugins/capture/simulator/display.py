@@ -14,7 +14,6 @@ from .phone import Phone, Presentation
 from .signposts import SignpostWriter
 
 SWAP_EVENT = 0x31800318
-MAX_UNSENT_BYTES = 4 << 20
 MAX_UNACKNOWLEDGED = 2
 
 
@@ -31,7 +30,8 @@ class ActivityTrace(Tap):
         # The simulator has no predicate engine: any predicate that names the subsystem sees frames.
         wants_frames = "com.apple.coreanimation" in self.config.get("predicate", "")
         if wants_frames:
-            self.phone.flush_ms = self.phone.scenario.flush_ms or max(1.0, float(self.config.get("ur", 500)))
+            asked = min(max(1, int(self.config.get("ur", 500))), 2000)
+            self.phone.flush_ms = self.phone.scenario.flush_ms or asked
             self.phone.begin()
         if "trace-never-acknowledges" in self.quirks:
             return
@@ -53,9 +53,6 @@ class ActivityTrace(Tap):
             frames = []
             while self._waiting and self._waiting[0].moment <= reached:
                 frames.append(self._waiting.popleft())
-        # A device whose client is not reading loses rows.
-        if not frames or self.peer.unsent_bytes > MAX_UNSENT_BYTES:
-            return
         rows = [self._writer.rows(frame) for frame in frames]
         if "rows-out-of-order" in self.quirks:
             for index in range(1, len(rows) - 1, 3):
@@ -80,7 +77,7 @@ class ActivityTrace(Tap):
             await self._room.wait()
 
     def _send_rows(self, code: bytes) -> None:
-        if code:
+        if code and not self.peer.congested:
             paced = self.phone.scenario.speed > 1
             self._unacknowledged += paced
             self.peer.push(self.channel, dtx.DATA, code, wants_reply=paced)

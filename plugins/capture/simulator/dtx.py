@@ -11,6 +11,7 @@ MAGIC = 0x1F3D5B79
 OK, DATA, CALL, OBJECT, ERROR = range(5)
 FRAGMENT_BYTES = 65_504
 MAX_REQUEST_BYTES = 1 << 20
+MAX_UNSENT_BYTES = 4 << 20
 
 _HEADER = struct.Struct("<IIHHIIIiI")
 _BODY = struct.Struct("<IIQ")
@@ -131,12 +132,14 @@ class Peer:
         self._identifiers = itertools.count(1)
 
     @property
-    def unsent_bytes(self) -> int:
-        return self._writer.transport.get_write_buffer_size()
+    def congested(self) -> bool:
+        return self._writer.transport.get_write_buffer_size() > MAX_UNSENT_BYTES
 
     def push(
         self, channel: int, kind: int, payload: bytes, arguments: bytes = b"", wants_reply: bool = False
     ) -> None:
+        if self.congested:
+            return  # A device whose client is not reading loses what it would have sent.
         self._write(
             encode_message(next(self._identifiers), 0, -channel, kind, payload, arguments, wants_reply)
         )

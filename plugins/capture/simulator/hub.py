@@ -9,6 +9,8 @@ from .instrument import Instrument
 from .phone import Phone
 
 MAX_CHANNELS = 1000
+# Before iOS 17 the service leaks a descriptor for each connection, and then fails.
+MAX_OLD_CONNECTIONS = 250
 
 
 class ScenarioEnd(Instrument):
@@ -65,6 +67,9 @@ class Control(Instrument):
 
 
 async def serve_instruments(phone: Phone, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    phone.instrument_connections += 1
+    if phone.version < (17,) and phone.instrument_connections > MAX_OLD_CONNECTIONS:
+        return
     peer = dtx.Peer(writer)
     control = Control(phone, peer)
     capabilities = dtx.encode_arguments(

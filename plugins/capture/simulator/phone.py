@@ -56,6 +56,7 @@ class Phone:
         self.app_state = "foreground"
         self.pid = 501
         self.flush_ms = scenario.flush_ms or DEFAULT_FLUSH_MS
+        self.instrument_connections = 0
         self.observers: list[Observer] = []
         self.cables: set[asyncio.StreamWriter] = set()
         self.responsive = asyncio.Event()

@@ -27,6 +27,8 @@ class Sysmon(Tap):
         super().start()
         asked = max(0.1, self.config.get("sampleInterval", 1e9) / 1e9)
         self._interval = ticks(asked * (4 if "slow-sysmon" in self.quirks else 1))
+        # The order that a row states need not be the order that was asked for.
+        self._names = [sorted(map(str, self.config.get(key, ())))[::-1] for key in ("procAttrs", "sysAttrs")]
         self._sample(self.phone.clock.now())
 
     def presented(self, frames: list[Presentation], moment: int) -> None:
@@ -61,9 +63,7 @@ class Sysmon(Tap):
         for pid, values in processes.items():
             values.update({"pid": pid, "cpuUsage": None} if first else {"pid": pid})
         system = {"netBytesIn": _total(SYSTEM_IN, now), "netBytesOut": _total(SYSTEM_OUT, now)}
-        # The order that a row states need not be the order that was asked for.
-        process_names = sorted(self.config.get("procAttrs", ()))
-        system_names = sorted(self.config.get("sysAttrs", ()), reverse=True)
+        process_names, system_names = self._names
         span = {"StartMachAbsTime": now - self._interval, "EndMachAbsTime": now}
         rows = [
             {
