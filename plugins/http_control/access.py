@@ -36,15 +36,9 @@ class Access:
 
     def check(self, request: web.Request, needs: Needs) -> None:
         self._check_site(request)
-        if needs is Needs.NOTHING:
+        if needs is Needs.NOTHING or self.has_token(request, in_query=needs is Needs.PAGE_PASS):
             return
-        scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
-        if scheme.lower() == "bearer" and _is_one_of(token.strip(), self._tokens):
-            return
-        if needs is Needs.PAGE_PASS and (
-            _is_one_of(request.query.get("token", ""), self._tokens)
-            or _is_one_of(request.cookies.get(self._cookie, ""), [self._page_pass])
-        ):
+        if needs is Needs.PAGE_PASS and _is_one_of(request.cookies.get(self._cookie, ""), [self._page_pass]):
             return
         raise Refusal(
             401,
@@ -52,6 +46,12 @@ class Access:
             "or open the URL that the host printed when it started",
             {hdrs.WWW_AUTHENTICATE: "Bearer"},
         )
+
+    def has_token(self, request: web.Request, in_query: bool) -> bool:
+        scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+        if scheme.lower() == "bearer" and _is_one_of(token.strip(), self._tokens):
+            return True
+        return in_query and _is_one_of(request.query.get("token", "").strip(), self._tokens)
 
     def grant_page_pass(self, response: web.StreamResponse) -> None:
         response.set_cookie(self._cookie, self._page_pass, httponly=True, samesite="Lax")

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from ..capture.plugin import Capture
     from .access import Access
     from .config import Config
+    from .metrics import Metrics
+    from .pages import Site
 
 
 @dataclass(frozen=True)
@@ -19,3 +21,5 @@ class Context:
     config: Config
     access: Access
     capture: Capture
+    metrics: Metrics
+    site: Site

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -45,6 +46,7 @@ class Guard:
 
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        began = time.perf_counter()
         route = self._routes.get(request.match_info.handler)
         needs = route.needs if route else Needs.TOKEN
         try:
@@ -56,6 +58,7 @@ class Guard:
                 response = await self._within_limits(request, handler, bool(route and route.streams))
         except Exception as error:
             response = self._explain(request, error)
+        self._context.metrics.count_request(request, response.status, time.perf_counter() - began)
         if self._config.access_log:
             # The query is left out, since the sign-in URL has the token there.
             self._log.info(
@@ -93,6 +96,10 @@ class Guard:
 
     def _reply_for(self, request: web.Request, error: Exception) -> web.Response:
         match error:
+            case Refusal(status=401) if request.path == "/" and "text/html" in request.headers.get(
+                hdrs.ACCEPT, ""
+            ):
+                return self._context.site.reply("sign_in.html", 401, error.headers)
             case Refusal():
                 return error_reply(error.status, str(error), error.headers)
             case HostError():

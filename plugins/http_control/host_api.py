@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import bisect
-import re
 from typing import TYPE_CHECKING, Any
 
-from aiohttp import web
+from aiohttp import hdrs, web
 
 from .replies import Refusal
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from .inputs import EntityPage
 
 _ENTITIES_BETWEEN_YIELDS = 2000
-_CURSOR = re.compile(r"(?P<component>.+):(?P<id>-?\d{1,19})", re.ASCII)
 
 
 async def health(context: Context, request: web.Request) -> object:
@@ -34,6 +32,11 @@ async def status(context: Context, request: web.Request) -> dict[str, Any]:
     }
 
 
+async def metrics(context: Context, request: web.Request) -> object:
+    body, media_type = context.metrics.expose(request.headers.get(hdrs.ACCEPT, ""))
+    return web.Response(body=body, headers={hdrs.CONTENT_TYPE: media_type})
+
+
 async def plugins(context: Context, request: web.Request) -> object:
     return {"plugins": context.host.plugins.describe()}
 
@@ -43,15 +46,16 @@ async def entities(context: Context, request: web.Request, query: EntityPage) ->
     components = context.host.components
     if query.component is not None and query.component not in components:
         raise Refusal(404, f"no component {query.component!r}; there are {', '.join(components)}")
-    after_name, after_id = _read_cursor(query.cursor)
+    after_name, after_id = _read_cursor(context, query.cursor)
     rows: list[dict[str, Any]] = []
     total = 0
     for name in [query.component] if query.component else sorted(components):
         alive = components[name].entities
-        ids = await _ids_of(alive, query.class_name)
+        order = str if _has_named_entities(context, name) else None
+        ids = await _of_class(alive, sorted(alive, key=order), query.class_name)
         total += len(ids)
         if name >= after_name:
-            position = bisect.bisect_right(ids, after_id) if name == after_name else 0
+            position = bisect.bisect_right(ids, after_id, key=order) if name == after_name else 0
             while position < len(ids) and len(rows) <= query.limit:
                 if (entity := alive.get(ids[position])) is not None:
                     # Scripts keep passwords and keys under any name they like, so no property is shown.
@@ -62,17 +66,22 @@ async def entities(context: Context, request: web.Request, query: EntityPage) ->
     return {"entities": shown, "next": cursor, "total": total}
 
 
-def _read_cursor(cursor: str | None) -> tuple[str, int]:
+def _has_named_entities(context: Context, component: str) -> bool:
+    """Plugins may choose their entities' ids, as sessions do. The engine's are all numbers."""
+    return component == context.host.service.name
+
+
+def _read_cursor(context: Context, cursor: str | None) -> tuple[str, Any]:
     if cursor is None:
-        return "", 0
-    match = _CURSOR.fullmatch(cursor)
-    if match is None:
-        raise Refusal(400, f"bad query: {cursor!r} is not a cursor of this list")
-    return match["component"], int(match["id"])
+        return "", None
+    component, _, last = cursor.partition(":")
+    try:
+        return component, last if _has_named_entities(context, component) else int(last)
+    except ValueError:
+        raise Refusal(400, f"bad query: {cursor!r} is not a cursor of this list") from None
 
 
-async def _ids_of(alive: dict[int, Any], class_name: str | None) -> list[int]:
-    ids = sorted(alive)
+async def _of_class(alive: dict[int, Any], ids: list[int], class_name: str | None) -> list[int]:
     if class_name is None:
         return ids
     matching: list[int] = []

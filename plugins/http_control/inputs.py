@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -44,3 +44,38 @@ class NewSession(Input):
 
 class NewMark(Input):
     label: str
+
+
+class TimeRange(Input):
+    start: Annotated[float, Meta(description="Seconds from the session's start")] | None = None
+    end: float | None = None
+
+
+class ChartRange(TimeRange):
+    points: Annotated[int, Meta(ge=2, le=20_000, description="The most points in a line")] = 2000
+
+
+class Pair(Input):
+    a: Annotated[str, Meta(description="The id of the session to compare with")]
+    b: str
+
+
+class Export(Input):
+    format: Literal["csv", "json", "trace"] = "csv"
+
+
+class ServerEvent(Input, omit_defaults=True):
+    kind: Literal["tick", "stall", "mark"]
+    time: Annotated[float, Meta(description="When it began, in Unix seconds by the sender's clock")]
+    duration_ms: Annotated[float, Meta(description="A stall needs it")] | None = None
+    lateness_ms: float | None = None
+    label: Annotated[str, Meta(description="A mark needs it")] | None = None
+    callback: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+class ServerEvents(Input):
+    server: Annotated[str, Meta(description="The name of its row in the charts")]
+    sent_at: Annotated[float, Meta(description="The sender's clock as it sends, which gives its offset")]
+    events: list[ServerEvent]

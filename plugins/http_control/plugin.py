@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import ipaddress
 from typing import TYPE_CHECKING, cast
@@ -16,6 +17,8 @@ from .config import Config
 from .context import Context
 from .guard import Guard, add_safe_headers
 from .listener import Listener
+from .metrics import Metrics
+from .pages import Site
 from .route import Route
 from .routes import ROUTES
 
@@ -31,19 +34,22 @@ class HttpControl:
 
     def __init__(self, host: Host, settings: PluginSettings) -> None:
         self._config = Config.read(settings)
-        self._listener: Listener | None = None
+        self._running = contextlib.AsyncExitStack()
 
     @hookimpl
     async def plugin_start(self, host: Host) -> None:
         listener = Listener(self._config)
         access = Access(self._config, listener.port)
-        context = Context(host, self._config, access, cast("Capture", host.plugins.get("capture")))
+        capture = cast("Capture", host.plugins.get("capture"))
+        metrics = Metrics(host, capture)
+        context = Context(host, self._config, access, capture, metrics, Site())
         try:
             await listener.serve(await _application(context))
         except BaseException:
             await listener.close()
             raise
-        self._listener = listener
+        self._running.push_async_callback(listener.close)
+        self._running.callback(host.monitor.subscribe(metrics.observe))
         if not ipaddress.ip_address(listener.address).is_loopback:
             host.service.log.warning(
                 f"HTTP listens on {listener.address} without TLS, so the token travels in the clear"
@@ -53,8 +59,7 @@ class HttpControl:
 
     @hookimpl
     async def plugin_stop(self) -> None:
-        if self._listener is not None:
-            await self._listener.close()
+        await self._running.aclose()
 
 
 async def _application(context: Context) -> web.Application:

@@ -30,7 +30,9 @@ class Route:
     query: type[msgspec.Struct] | None = None
     body: type[msgspec.Struct] | None = None
     reply: Any = None
-    """The type of a JSON answer, or the media types of any other."""
+    """The type of a JSON answer, from `answers`."""
+    media: tuple[str, ...] = ()
+    """The media types of any other answer."""
     status: int = 200
     errors: tuple[int, ...] = ()
     """The statuses particular to this route."""

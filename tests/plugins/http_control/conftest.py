@@ -5,6 +5,28 @@ from hosts import write_project
 from served import TOKEN, Served
 
 BARE_PROJECT = {"res/server/kbengine.xml": "<root/>", "scripts/base/kbemain.py": ""}
+WORLD = {
+    "scripts/entities.xml": "<root><Account hasClient='true'/><Monster/></root>",
+    "scripts/entity_defs/Account.def": "<root/>",
+    "scripts/entity_defs/Monster.def": "<root/>",
+    "scripts/base/Account.py": "import KBEngine\nclass Account(KBEngine.Proxy):\n    pass",
+    "scripts/base/Monster.py": "import KBEngine\nclass Monster(KBEngine.Entity): pass",
+    "scripts/base/kbemain.py": """
+import KBEngine
+
+def onBaseAppReady(isBootstrap):
+    account = KBEngine.createEntityLocally("Account", {})
+    account.__ACCOUNT_PASSWORD__ = account.pin = "5ebe2294ecd0e0f0"
+    for _ in range(25):
+        KBEngine.createEntityLocally("Monster", {})
+    print("populated")
+""",
+}
+
+
+@pytest.fixture
+def world():
+    return dict(WORLD)
 
 
 @pytest.fixture

@@ -37,6 +37,17 @@ def test_the_printed_url_opens_and_no_token_but_its_own_is_logged(serve):
     assert host.process.output.count(run_token) == 1
 
 
+def test_the_cookie_opens_the_dashboards_files_and_no_data(serve):
+    host = serve()
+    cookie = host.get(f"/?token={TOKEN}", token=None).headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    as_browser = {"token": None, "headers": {"Cookie": cookie.partition(";")[0]}}
+    assert host.get("/static/dashboard.js", **as_browser).headers.get_content_type() == "text/javascript"
+    assert host.get("/static/..%2fplugin.py", **as_browser).status == 404
+    assert host.get("/api/status", **as_browser).status == host.get("/metrics", **as_browser).status == 401
+    assert b'id="data">{}<' in host.get("/", **as_browser).body
+
+
 def test_without_a_configured_token_only_the_generated_one_works(launch, monkeypatch):
     monkeypatch.delenv("ENGINE_HOST_TOKEN")
     host = Served(launch(), None)

@@ -3,24 +3,6 @@ import signal
 
 from served import eventually
 
-WORLD = {
-    "scripts/entities.xml": "<root><Account hasClient='true'/><Monster/></root>",
-    "scripts/entity_defs/Account.def": "<root/>",
-    "scripts/entity_defs/Monster.def": "<root/>",
-    "scripts/base/Account.py": "import KBEngine\nclass Account(KBEngine.Proxy): pass",
-    "scripts/base/Monster.py": "import KBEngine\nclass Monster(KBEngine.Entity): pass",
-    "scripts/base/kbemain.py": """
-import KBEngine
-
-def onBaseAppReady(isBootstrap):
-    account = KBEngine.createEntityLocally("Account", {})
-    account.__ACCOUNT_PASSWORD__ = account.pin = "5ebe2294ecd0e0f0"
-    for _ in range(24):
-        KBEngine.createEntityLocally("Monster", {})
-    print("populated")
-""",
-}
-
 
 def pages(host, path, key):
     page = host.get(path).json
@@ -30,20 +12,20 @@ def pages(host, path, key):
         yield page[key]
 
 
-def test_the_host_describes_itself_without_its_secrets(serve):
-    host = serve(WORLD)
+def test_the_host_describes_itself_without_its_secrets(serve, world):
+    host = serve(world)
     host.process.wait_for("populated")
     status = host.get("/api/status").json
-    assert status["components"]["baseapp"]["entities"] == 25
+    assert status["components"]["baseapp"]["entities"] == 26
     eventually(lambda: host.get("/api/status").json["tick"]["count"] > status["tick"]["count"])
     names = [plugin["name"] for plugin in host.get("/api/plugins").json["plugins"]]
     assert names == ["sessions", "capture", "http_control"]
 
     listed = list(pages(host, "/api/entities?limit=10", "entities"))
-    assert [len(page) for page in listed] == [10, 10, 5]
-    assert len({entity["id"] for page in listed for entity in page}) == 25
-    monsters = pages(host, "/api/entities?limit=12&className=Monster&component=baseapp", "entities")
-    assert [len(page) for page in monsters] == [12, 12]
+    assert [len(page) for page in listed] == [10, 10, 6]
+    assert len({entity["id"] for page in listed for entity in page}) == 26
+    monsters = pages(host, "/api/entities?limit=5&className=Monster&component=baseapp", "entities")
+    assert [len(page) for page in monsters] == [5] * 5
     assert host.get("/api/entities?className=Account").json["total"] == 1
     for path in ["/", "/api/status", "/api/entities", "/api/plugins"]:
         assert b"5ebe2294" not in host.get(path).body
@@ -53,6 +35,7 @@ def test_the_host_describes_itself_without_its_secrets(serve):
 def test_a_session_from_start_to_stop(serve):
     host = serve()
     path = host.record(frames=30, name="商店 <b>")
+    assert path.rpartition("/")[2].encode() in host.get(host.url.removeprefix(host.origin), token=None).body
     assert host.post(f"{path}/marks", '\ufeff{"label": "开门"}\r\n'.encode()).status == 201
 
     with host.open("GET", f"{path}/live") as feed:
@@ -69,7 +52,6 @@ def test_a_session_from_start_to_stop(serve):
     assert len(frames) == len({frame["time"] for frame in frames}) == stopped["summary"]["frames"]
     assert [mark["label"] for mark in host.get(f"{path}/marks").json["marks"]] == ["开门"]
     assert [session["id"] for session in host.get("/api/sessions").json["sessions"]] == [stopped["id"]]
-    assert stopped["id"].encode() in host.get(host.url.removeprefix(host.origin), token=None).body
     assert host.post(f"{path}/stop").status == host.post(f"{path}/marks", {"label": "late"}).status == 409
 
 
@@ -102,3 +84,16 @@ def test_streams_are_limited_and_end_with_the_host(serve):
     assert json.loads(last.removeprefix(b"data: "))["session"]["state"] == "stopped"
     assert host.process.finish() == 0
     assert "Traceback" not in host.process.output
+
+
+def test_sessions_are_paged_among_the_numbered_entities_of_other_plugins(serve):
+    plugin = """
+        from engine_host import ServiceEntity, hookimpl
+
+        @hookimpl
+        def plugin_start(host):
+            ServiceEntity(host.service), ServiceEntity(host.service, 30)
+    """
+    host = serve({"res/plugins/mine.py": plugin}, plugins=["mine"])
+    session = host.post("/api/sessions", {"device": "sim"}).json["id"]
+    assert [entity["id"] for [entity] in pages(host, "/api/entities?limit=1", "entities")] == [1, session, 30]

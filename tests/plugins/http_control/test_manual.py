@@ -3,15 +3,15 @@ import shutil
 import subprocess
 
 import pytest
-
 from docs import ROOT, example
+
 from engine_host.plugins.http_control.routes import ROUTES
 
 
 def test_the_manual_lists_every_route():
     text = (ROOT / "docs/http.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^\| `(GET|POST) (\S+)`", text, re.MULTILINE)) == {
-        (r.method, r.path) for r in ROUTES
+        (r.method, r.path.replace(":.+", "")) for r in ROUTES
     }
 
 
@@ -28,3 +28,11 @@ def test_the_curl_example_records_a_session(serve):
 def test_the_example_plugin_adds_a_route(serve):
     plugin = {"res/plugins/census.py": example("http.md", "# res/plugins/census.py")}
     assert serve(plugin, plugins=["census"]).get("/census").json["baseapp"] == 0
+
+
+def test_the_example_events_are_taken_from_a_sender_whose_clock_is_wrong(serve):
+    host = serve()
+    path = host.record(frames=30)
+    assert host.post(f"{path}/server-events", example("server-events.md", "{")).json == {"accepted": 3}
+    [stall] = [each for each in host.get(f"{path}/timeline").json["stalls"] if each["server"] == "cellapp2"]
+    assert 0 < stall["time"] < host.post(f"{path}/stop").json["duration"]
