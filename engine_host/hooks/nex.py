@@ -13,9 +13,8 @@ from engine_host.errors import HostError
 from engine_host.hooks.listing import PluginSettings, read_plugin_list
 from engine_host.hooks.markers import hookimpl, hookspec
 from engine_host.hooks.plugins import Plugin, Plugins, boot_failure
+from engine_host.project.callbacks import NEX_HOOKS
 from engine_host.project.layout import Extension, Project
-
-_HOOKS = ("onInit", "onComponentReady", "onFini")
 
 
 class _Specs:
@@ -55,7 +54,7 @@ class _NexPlugin:
                     f"plugin {self.record.name}: {error.message}", error.path, error.line
                 ) from None
             self.record.hooks = sorted(
-                {*self.record.hooks, *(hook for hook in _HOOKS if hasattr(entry, hook))}
+                {*self.record.hooks, *(hook for hook in NEX_HOOKS if hasattr(entry, hook))}
             )
 
     @hookimpl(trylast=True)
