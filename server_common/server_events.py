@@ -120,7 +120,8 @@ class Sender:
 
         self._in_flight = batch
         self._next_send = now + ANSWER_WITHIN
-        body = f'{{"server": {json.dumps(self._server)}, "sentAt": {self._now()}, "events": [{",".join(batch)}]}}'
+        server, events = json.dumps(self._server), ",".join(batch)
+        body = f'{{"server": {server}, "sentAt": {self._now()}, "events": [{events}]}}'
         KBEngine.urlopen(self._url, answered, body.encode(), self._headers)
 
     def _settle(self, batch: list[str], problem: str) -> None:

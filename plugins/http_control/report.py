@@ -69,7 +69,7 @@ def _head() -> str:
 
 
 def _gather(name: str, modules: dict[str, str]) -> None:
-    """Add a module and all that it imports as data URLs. Those have no folder, so imports become bare names."""
+    """Add a module and its imports as data URLs. Those have no folder, so imports become bare names."""
     if name not in modules:
         source = _read(name)
         encoded = base64.b64encode(_IMPORT.sub(r'\1"\2";', source).encode()).decode()

@@ -87,7 +87,7 @@ export function poll(signal, problems, step) {
         show(problems);
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        goOn = error.status === 0 || error.status > 500;
+        goOn = error.status === 0 || error.status >= 500;
         show(problems, !error.inBanner && notice("bad", error.message));
       }
       if (asked) continue;

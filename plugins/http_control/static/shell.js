@@ -3,31 +3,42 @@
 import { button, el, empty, show } from "./dom.js";
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+let colours = {};
 
 export const pageData = JSON.parse(document.getElementById("data").textContent);
 
 /** A colour of the present theme, for canvases. */
-export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const colour = (name) =>
+  (colours[name] ??= getComputedStyle(document.documentElement).getPropertyValue(`--${name}`));
 
 export function setTitle(title) {
   document.title = `${title} · engine-host`;
 }
 
+/** A report shown in a sandboxed frame, as CI services show files, may not touch local storage. */
+function preferences() {
+  try {
+    return localStorage;
+  } catch {
+    return {};
+  }
+}
+
 function themeButton() {
-  const root = document.documentElement;
-  const apply = (theme) => {
-    root.dataset.theme = theme;
-    toggle.textContent = theme === "dark" ? "Light theme" : "Dark theme";
+  const { dataset } = document.documentElement;
+  const chosen = preferences();
+  const apply = () => {
+    dataset.theme = chosen.theme ?? (systemIsDark.matches ? "dark" : "light");
+    toggle.textContent = dataset.theme === "dark" ? "Light theme" : "Dark theme";
+    colours = {};
     dispatchEvent(new Event("themechange"));
   };
-  const applyPreferred = () =>
-    apply(localStorage.getItem("theme") ?? (systemIsDark.matches ? "dark" : "light"));
   const toggle = button("", () => {
-    localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
-    applyPreferred();
+    chosen.theme = dataset.theme === "dark" ? "light" : "dark";
+    apply();
   });
-  systemIsDark.addEventListener("change", applyPreferred);
-  applyPreferred();
+  systemIsDark.addEventListener("change", apply);
+  apply();
   return toggle;
 }
 

@@ -7,8 +7,7 @@ import { Overlays } from "./overlays.js";
 
 const MIN_SECONDS = 0.05;
 const NEAR_PIXELS = 4;
-const HINT =
-  "Drag to zoom, double-click to reset. Keys: arrows move, Shift and arrows pan, + and − zoom, 0 resets, N and P find janks.";
+const HINT = "Drag to zoom, double-click to reset. Keys: arrows, + and −, 0 to reset";
 
 export class Timeline {
   static #count = 0;
@@ -114,7 +113,7 @@ export class Timeline {
     this.#cursor = time;
     for (const chart of this.#charts.values()) chart.showCursor(time);
     this.#lane.showCursor(time);
-    if (time == null) return show(this.#readout, HINT);
+    if (time == null) return show(this.#readout, HINT, this.#janks.length ? ", N and P for janks." : ".");
     const [start, end] = this.shown;
     const near = this.overlays.near(time, ((end - start) / this.width) * NEAR_PIXELS);
     const parts = [

@@ -47,7 +47,7 @@ const PLUGINS = [
     "nowrap",
   ],
   ["From", ({ origin }) => origin, "nowrap"],
-  ["Hooks", ({ hooks }) => hooks.join(", ")],
+  ["Hooks", ({ hooks }) => hooks.join(", "), "wide"],
   faults("Errors", "errors"),
   faults("Timeouts", "timeouts"),
   faults("Stalls", "stalls"),

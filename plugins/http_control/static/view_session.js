@@ -11,10 +11,13 @@ const EXPORTS = [
   ["Perfetto trace", "trace", "trace.json"],
 ];
 
+// Readings come about a second apart, and a line needs one beyond each edge to reach it.
+const MARGIN_SECONDS = 2;
+
 /** The query for a range of a session's timeline, with about two points for each pixel. */
 export const chartQuery = (range) => ({
-  start: range?.[0],
-  end: range?.[1],
+  start: range && range[0] - MARGIN_SECONDS,
+  end: range && range[1] + MARGIN_SECONDS,
   points: Math.min(2 * innerWidth, 4000),
 });
 

@@ -118,8 +118,8 @@ function storedSessions(signal) {
         ),
     ],
     ["State", stateBadge],
-    ["Device", (session) => deviceName(session.device), "nowrap"],
-    ["Started", (session) => date(session.startedAt), "nowrap"],
+    ["Device", (session) => deviceName(session.device), "nowrap wide"],
+    ["Started", (session) => date(session.startedAt), "nowrap wide"],
     ["Length", (session) => clock(session.duration), "number"],
     ...figureColumns("fps", "jank", "bigJank", "stutter"),
   ];

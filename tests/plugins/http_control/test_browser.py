@@ -119,6 +119,9 @@ def test_one_cursor_and_one_zoom_by_mouse_and_by_keyboard(serve, stored, page):
     expect(figure(statistics, "System CPU, % of all cores")).to_have_text("25%")
     expect(card(page, "Janks").locator("tbody tr")).to_have_count(1)
 
+    chart(page, "CPU").locator(".u-over").hover()
+    expect(page.locator(".readout")).to_contain_text(re.compile(r"0:02\.(49|50)"))
+    expect(chart(page, "Frame time").locator(".value")).to_have_text("16.7")
     page.mouse.move(0, 0)
     page.get_by_label("Timeline").focus()
     page.keyboard.press("0")
@@ -231,3 +234,9 @@ def test_a_report_needs_nothing_but_itself(cli, stored, page, tmp_path):
     page.get_by_role("link", name="Session B").click()
     expect(figure(page.locator(".tiles"), "FPS")).to_have_text("60")
     assert len([url for url in fetched if not url.startswith("data:")]) == 2
+
+    page.goto("about:blank")
+    page.set_content('<iframe sandbox="allow-scripts" width="1000"></iframe>')
+    report = (tmp_path / f"report-{stored[0]}.html").read_text(encoding="utf-8")
+    page.locator("iframe").evaluate("(frame, report) => frame.srcdoc = report", report)
+    expect(page.frame_locator("iframe").locator(".chart").first).to_be_visible()
