@@ -46,6 +46,7 @@ class FrameAssembler:
         self._newest = 0
         self._quiet = True
         self._interrupted_at: float | None = None
+        self._tried_since: float | None = None
         self.sleeps: deque[Sleep] = deque(maxlen=16)
         # The ends of the latest seconds in which the one-second counter saw frames.
         self.busy_seconds: deque[float] = deque(maxlen=16)
@@ -70,11 +71,20 @@ class FrameAssembler:
         self._flush()
         self._close_interruption(now)
 
+    def missing_since(self, time: float) -> None:
+        """The frames shown while a source was tried in vain are a gap, if another source finds any."""
+        self._tried_since = time
+
+    def hand_over(self, now: float) -> None:
+        """The one-second counter takes over, and covers what follows."""
+        self.interrupt(mark=True)
+        self._close_interruption(now)
+
     def interrupt(self, mark: bool) -> None:
         """The next presentation does not follow the last. With `mark`, a gap will join them."""
         self._flush()
         if not mark:
-            self._interrupted_at = None
+            self._interrupted_at = self._tried_since = None
         elif self._last is not None:
             self._interrupted_at = self._timeline.seconds(self._last)
         self._last, self._newest = None, 0
@@ -104,6 +114,7 @@ class FrameAssembler:
         self._last = shown.ticks
         end = timeline.seconds(shown.ticks)
         if last is None:
+            self._interrupted_at, self._tried_since = self._interrupted_at or self._tried_since, None
             self._close_interruption(end)
             return
         if shown.previous < shown.ticks and timeline.milliseconds(shown.previous - last) > SAME_MOMENT_MS:

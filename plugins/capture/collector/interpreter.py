@@ -51,6 +51,7 @@ class Interpreter:
         self._method = "signposts"
         self._fallback_cause: str | None = None
         self._announced = False
+        self._first_tried_at = 0.0
         self._refresh = 0
         self._lost_at: float | None = None
         self._down_since: dict[str, float] = {}
@@ -154,6 +155,13 @@ class Interpreter:
 
     def _on_method(self, method: str, cause: str | None) -> None:
         self._method, self._fallback_cause = method, cause
+        now = self.timeline.clock.time if self.timeline.clock else 0.0
+        if method == "signposts":
+            self._first_tried_at = now
+        elif method == "kdebug":
+            self._frames.missing_since(self._first_tried_at)
+        else:
+            self._frames.hand_over(now)
 
     def _on_row(self, columns: Mapping[str, Any]) -> None:
         row = SimpleNamespace(**columns)

@@ -68,7 +68,7 @@ class Control(Instrument):
 
 async def serve_instruments(phone: Phone, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     phone.instrument_connections += 1
-    if phone.version < (17,) and phone.instrument_connections > MAX_OLD_CONNECTIONS:
+    if phone.scenario.version < (17,) and phone.instrument_connections > MAX_OLD_CONNECTIONS:
         return
     peer = dtx.Peer(writer)
     control = Control(phone, peer)

@@ -41,7 +41,6 @@ class Observer:
 class Phone:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.version = tuple(map(int, scenario.ios.split(".")))
         self.udid = f"SIMULATED-{uuid.uuid4().hex[:16].upper()}"
         self.values: dict[str, Any] = {
             "UniqueDeviceID": self.udid,

@@ -105,6 +105,14 @@ class Scenario:
     events: Sequence[Incident] = ()
     limits: Mapping[str, float] = field(default_factory=dict)
 
+    @property
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, self.ios.split(".")))
+
+    @property
+    def needs_tunneld(self) -> bool:
+        return (17,) <= self.version < (17, 4)
+
 
 # A check takes a JSON value and its place in the file, and returns the value to keep.
 Check = Callable[[Any, str], Any]
@@ -210,7 +218,13 @@ def parse_scenario(document: Any, name: str = "") -> Scenario:
     for key in ("janks", "periodS", "missedRefreshRate") if listed else ("repeat",):
         if key in document:
             raise HostError(f"{key} has no effect {'with' if listed else 'without'} frameTimesMs")
-    return Scenario(name, document, **fields)
+    scenario = Scenario(name, document, **fields)
+    if scenario.problem == "no-tunnel" and not scenario.needs_tunneld:
+        raise HostError('the problem no-tunnel needs an ios from "17.0" to "17.3"')
+    for index, stretch in enumerate(scenario.janks):
+        if stretch.to_s <= stretch.from_s:
+            raise HostError(f"janks[{index}].toS must come after its fromS")
+    return scenario
 
 
 def scenario_names() -> list[str]:

@@ -29,7 +29,7 @@ async def listening(phone: Phone) -> AsyncIterator[str]:
             stack.callback(server.close)
             return int(server.sockets[0].getsockname()[1])
 
-        if (17,) <= phone.version < (17, 4):
+        if phone.scenario.needs_tunneld:
             # These versions are reached through a tunneld, so the device brings its own.
             discovery = await listen_on_loopback(
                 discovery_service(await listen_on_loopback(serve_instruments))

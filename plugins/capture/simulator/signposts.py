@@ -62,7 +62,7 @@ class SignpostWriter:
     def __init__(self, scenario: Scenario, clock: DeviceClock) -> None:
         self._scenario = scenario
         self._clock = clock
-        sends_time = int(scenario.ios.partition(".")[0]) < 27
+        sends_time = scenario.version < (27,)
         begin: dict[str, Value] = {"frame_seed": Hole("swap"), "buffer_count": 3}
         if refresh := refresh_interval(scenario):
             begin["refresh_interval"] = refresh

@@ -91,9 +91,9 @@ def _answer_lockdown(phone: Phone, request: Plist) -> Plist:
 
 def _service_ports(phone: Phone) -> dict[str, int]:
     ports = {"com.apple.mobile.diagnostics_relay": DIAGNOSTICS_PORT}
-    if phone.version >= (17, 4):
+    if phone.scenario.version >= (17, 4):
         ports["com.apple.internal.devicecompute.CoreDeviceProxy"] = TUNNEL_PORT
-    if phone.version < (17,) and phone.scenario.problem != "image-not-mounted":
+    if phone.scenario.version < (17,) and phone.scenario.problem != "image-not-mounted":
         ports["com.apple.instruments.remoteserver.DVTSecureSocketProxy"] = INSTRUMENTS_PORT
     return ports
 

@@ -174,11 +174,14 @@ def test_frames_fall_back_and_say_why(scenario, method, cause, route):
         assert (chosen.method, chosen.state) == (method, "running")
         assert cause in chosen.cause
         collector.until(Sample, count=2, source="graphics")
+        collector.stop().finish()
     assert collector.values("displayFps")[-1] == 60
     if method == "kdebug":
         assert_steady(collector, 120)
+        [unmeasured] = collector.of(Gap, source="frames")
+        assert unmeasured.end == pytest.approx(collector.of(Frame)[0].time - 1 / 120, abs=1e-6)
     else:
-        assert collector.of(Frame) == []
+        assert collector.of(Frame) == collector.of(Gap, source="frames") == []
 
 
 def test_a_still_screen_is_one_long_frame_and_no_fault():

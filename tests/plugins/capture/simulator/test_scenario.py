@@ -57,6 +57,8 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         ('{"speed": 1, "speed": 2}', "the key 'speed' appears twice"),
         ('{"ios": 17.5}', "in quotes"),
         ('{"repeat": 2}', "repeat has no effect without frameTimesMs"),
+        ('{"problem": "no-tunnel"}', 'needs an ios from "17.0" to "17.3"'),
+        ('{"janks": [{"fromS": 2, "toS": 1, "everyS": 1, "ms": 90}]}', "janks[0].toS must come after"),
         ('{"events": [{"atS": 1}]}', "events[0] needs the key do"),
         ('{"events": [{"atS": 1, "do": "melt"}]}', "events[0].do must be one of unplug"),
         ('{"limits": {"stal": 1}}', "Did you mean stall?"),
