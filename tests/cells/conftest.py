@@ -37,7 +37,7 @@ def onSpaceGeometryLoaded(*args): heard.append((None, "onSpaceGeometryLoaded", *
 def onAllSpaceGeometryLoaded(*args): heard.append((None, "onAllSpaceGeometryLoaded", *args))
 """
 MEMBERS = definition(
-    prop("hp", "INT32", "ALL_CLIENTS"),
+    prop("hp", "INT32", "ALL_CLIENTS", persistent=True),
     prop("gold", "INT32", "OWN_CLIENT"),
     prop("mask", "INT32", "OTHER_CLIENTS"),
     prop("secret", "INT32", "CELL_PRIVATE"),

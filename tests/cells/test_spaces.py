@@ -194,3 +194,15 @@ def test_the_manuals_guard_catches_an_intruder(stage):
     guard, near, far = scene.spawn(kind="Guard"), scene.spawn(8), scene.spawn(30)
     scene.tick(20)
     assert (near.isDestroyed, far.isDestroyed, guard.position.x) == (True, False, 7)
+
+
+def test_a_cell_can_ask_to_be_saved(scene):
+    mob, saved = scene.based(), []
+    base = scene.base_of(mob)
+    mob.reactions = {"onWriteToDB": lambda _: setattr(mob, "hp", 3)}
+    base.onWriteToDB = lambda cell_data: saved.append(cell_data["hp"])
+    mob.writeToDB()
+    assert scene.host.run_until(lambda: base.databaseID > 0, 60)
+    assert saved == [3]
+    scene.spawn().writeToDB()
+    assert "has no base" in scene.errors()[0]
