@@ -8,6 +8,7 @@ from typing import Any
 
 from engine_host.clients.connection import Connection
 from engine_host.clients.walks import Walks
+from engine_host.entities.entity import Entity
 from engine_host.entities.reports import Reports
 from engine_host.entities.script_type import ScriptType
 from engine_host.entities.world import World
@@ -29,6 +30,11 @@ class ClientWorld(World):
             component.handle(f"client.{name}", partial(self.deliver, f"on_{name}"))
         component.handle("client.player", self._on_player)
         component.handle("client.world", self._on_world)
+
+    def notify(self, entity: Entity, name: str, *args: Any) -> None:
+        # Any callback may disconnect, which destroys every entity of that client at once.
+        if not entity.isDestroyed:
+            super().notify(entity, name, *args)
 
     def player_class(self, script_type: ScriptType) -> Any:
         """In the world, a player of type X takes the class PlayerX if its module has one."""

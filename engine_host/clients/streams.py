@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from itertools import count
@@ -34,7 +35,9 @@ class Streams:
             raise self._app.reports.failure(f"{label}: it has no client")
         source, description, wanted = values
         stream = next(each for each in count(max(wanted, 1)) if (proxy.id, each) not in self._under_way)
-        read = Path(self._app.component.KBEngine.matchPath(source)).read_bytes if from_file else source.encode
+        read: Callable[[], bytes] = source.encode
+        if from_file:
+            read = Path(self._app.component.KBEngine.getResFullPath(source) or source).read_bytes
         self._under_way.add((proxy.id, stream))
         self._background.run(read, partial(self._finish, proxy, proxy._eh_link, stream, description))
         return stream

@@ -89,7 +89,8 @@ def _world_of(host: Host) -> ClientWorld:
     """The host's scriptless clients live in a component that is added at the first login."""
     if _COMPONENT not in host.components:
         # The shared folders hold the classes that a PYTHON value may name.
-        component = host.add_component(_COMPONENT, host.project.script_paths("baseapp")[:5])
+        paths, own = host.project.script_paths("baseapp"), host.project.folder("baseapp")
+        component = host.add_component(_COMPONENT, [path for path in paths if not path.is_relative_to(own)])
         world = ClientWorld(component, load_definitions(host.project), Reports(component))
         for base, script_types in ((ClientEntity, world.script_types), (EntityComponent, world.part_types)):
             for name, script_type in script_types.items():
