@@ -1,0 +1,5 @@
+import KBEngine
+
+
+class Sheep(KBEngine.Entity):
+    pass

@@ -1,0 +1,5 @@
+import tally
+
+
+def onFinish():
+    print("bots:", dict(sorted(tally.counts.items())))

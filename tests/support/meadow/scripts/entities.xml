@@ -1,0 +1,6 @@
+<root>
+  <Account hasClient="true"/>
+  <Hero hasClient="true"/>
+  <Sheep hasClient="true"/>
+  <Meadow/>
+</root>
