@@ -11,7 +11,7 @@ from engine_host.clients.client_world import ClientWorld
 from engine_host.components.entity_app import EntityApp
 from engine_host.entities.containers import MapView
 from engine_host.errors import HostError
-from engine_host.project.definitions import Definitions
+from engine_host.project.definitions import Definitions, DictSpec
 
 
 class BotsApp(EntityApp[ClientWorld]):
@@ -19,6 +19,10 @@ class BotsApp(EntityApp[ClientWorld]):
     _loaded = False
 
     def new_world(self, definitions: Definitions) -> ClientWorld:
+        # The engine's bots see every FIXED_DICT bare, and their scripts rely on it.
+        for spec in definitions.types.values():
+            if isinstance(spec, DictSpec):
+                spec.implemented_by = ""
         return ClientWorld(self.component, definitions, self.reports)
 
     def fill_module(self) -> None:

@@ -4,7 +4,7 @@ import weakref
 from pathlib import Path
 
 import pytest
-from entity_projects import base, errors
+from entity_projects import base, errors, fixed_dict
 from lobbies import LOBBY, REGISTRATION, cell_of, embody, proxy_of, sql, told
 
 from engine_host.testing.client import login
@@ -239,3 +239,26 @@ def test_a_bot_may_disconnect_in_any_callback(host, bot, callback):
     host.run_for(0.5)
     assert told(host, "bots")[-1] == "leaves"
     assert not (bot.player() or bot.entities or avatar.hasClient or errors(host))
+
+
+def test_bots_see_a_fixed_dict_without_its_class(boot):
+    files = {
+        "scripts/entity_defs/types.xml": "<root>{}</root>".format(
+            fixed_dict("BOX", "<implementedBy>boxes.Boxes</implementedBy>", size="INT8")
+        ),
+        "scripts/entity_defs/Account.def": LOBBY["scripts/entity_defs/Account.def"].replace(
+            "ARRAY<of>INT8</of>", "BOX"
+        ),
+        "scripts/user_type/boxes.py": """
+            class Boxes:
+                def createObjFromDict(self, values): return [values["size"]]
+                def getDictFromObj(self, box): return {"size": box[0]}
+                def isSameType(self, box): return isinstance(box, list)
+        """,
+    }
+    host = boot({**LOBBY, **BOTS, **files}, settings={REGISTRATION: "true", TOTAL: "1"})
+    host.run_for(1)
+    player = module(host).bots[1].player()
+    proxy_of(host, player).bag = [4]
+    host.run_for(0)
+    assert dict(player.bag) == {"size": 4}
