@@ -45,8 +45,13 @@ class CellApp(EntityApp[CellWorld]):
         return self.ready_for_login(_GROUP_ORDER)
 
     def check_shutdown(self) -> Progress:
+        # The engine's order is arbitrary. Scripts tend to need their space's entity, so those go last.
+        entities = self.world.entities
+        for space in self.world.spaces.values():
+            if space.founder in entities:
+                entities[space.founder] = entities.pop(space.founder)
         self.destroy_batch(self.component.settings.cell_destroy_batch, self.world.destroy)
-        if self.world.entities:
+        if entities:
             return Progress.BUSY
         if not self._stopped and self.component.reaches("baseapp"):
             self._stopped = True

@@ -181,6 +181,7 @@ def test_shutdown_destroys_every_cell_before_its_base(scene):
     scene.host.stop()
     assert all(entity.isDestroyed for entity in cells)
     assert (len(lost), scene.errors()) == (3, [])
+    assert scene.heard("onDestroy")[-1][0] is scene.room
 
 
 def test_the_manuals_guard_catches_an_intruder(stage):
