@@ -37,6 +37,10 @@ class App:
     def open_logins(self) -> None:
         """Every app is ready."""
 
+    def changed_files(self) -> dict[str, tuple[int, ...]]:
+        """The loaded files that have changed on disk, each with a stamp of its present state."""
+        return {}
+
     def reload(self, full: bool) -> None:
         """Run the scripts again."""
 

@@ -1,5 +1,6 @@
 """The constants of every `KBEngine` module."""
 
+from engine_host.entities.saving import NEXT_ONLY
 from engine_host.log import Level
 
 _ERRORS = """
@@ -18,7 +19,6 @@ _LOG_TYPES = {
     "WAR": Level.WARNING,
 }
 
-NEXT_ONLY = 2
 LOG_LEVELS = dict(enumerate(_LOG_TYPES.values(), 60000))
 CONSTANTS = {
     "SERVER_SUCCESS": 0,

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import islice
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from engine_host.components.scripted import ScriptedApp
+from engine_host.components.shared_data import SHARED_DATA, SharedData
 from engine_host.entities.containers import MapView
 from engine_host.entities.entity import Entity, EntityComponent
 from engine_host.entities.reports import Reports
@@ -73,12 +75,27 @@ class EntityApp(ScriptedApp, Generic[W]):
         component.KBEngine.entities = Entities(component.entities, self.reports)
         self.export_class("EntityComponent", EntityComponent)
         self.export(time=lambda: component.dispatcher.tick, isShuttingDown=lambda: self.shutting_down)
+        for name, components in SHARED_DATA.items():
+            if self.name in components:
+                setattr(component.KBEngine, name, SharedData(self, name))
+        if self.world.side != "client":
+            self.export(reloadScript=lambda fullReload=True: self.reload(True))
 
     def load(self) -> None:
         super().load()
         self.bind_classes()
         if self.world.side != "client":
             self._import_the_rest()
+        self.note_files()
+
+    def definition_files(self) -> list[Path]:
+        return self.world.definitions.files
+
+    def always_reloaded(self) -> list[str]:
+        return [each.name for each in (*self.world.part_types.values(), *self.world.script_types.values())]
+
+    def adopt_reloaded(self) -> None:
+        self.bind_classes()
 
     def script_classes(self) -> list[tuple[ScriptType, Any, type]]:
         """Each type that has a script on this side, with the script's class and the base it must have."""
@@ -100,8 +117,13 @@ class EntityApp(ScriptedApp, Generic[W]):
         return found
 
     def bind_classes(self) -> None:
-        self.world.types.load_converters(self.import_script)
+        """Everything is checked before anything changes, so that a reload can still be called off."""
+        converters = self.world.types.find_converters(self.import_script)
         classes = self.script_classes()
+        for script_type, cls, base in classes:
+            script_type.check(cls, base)
+        for kind, converter in converters.items():
+            kind.converter = converter
         for script_type, cls, base in classes:
             script_type.bind(cls, base)
         for script_type, _, _ in classes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,20 +31,14 @@ FEATURES = {
 }
 
 
-def _exists(module: str) -> bool:
-    try:
-        return importlib.util.find_spec(f"engine_host.{module}") is not None
-    except ModuleNotFoundError:
-        return False
-
-
 def features_of(component: str) -> list[Any]:
-    names = [name for name, components in FEATURES.items() if component in components and _exists(name)]
+    names = [name for name, components in FEATURES.items() if component in components]
     return [importlib.import_module(f"engine_host.{name}") for name in names]
 
 
 def _has_scripts(project: Project, name: str) -> bool:
-    roots = [project.scripts, *(extension.folder for extension in project.extensions)]
+    # A plugin's bot scripts only add to a project's own.
+    roots = [project.scripts, *(each.folder for each in project.extensions if name != "bots")]
     return any(any((root / project.folder(name).name).rglob("*.py")) for root in roots)
 
 
@@ -61,5 +54,5 @@ def choose_apps(project: Project, requested: Sequence[str] | None) -> list[type[
     return [
         getattr(importlib.import_module(f"engine_host.components.{name}"), class_name)
         for name, class_name in APPS.items()
-        if name in chosen and _exists(f"components.{name}")
+        if name in chosen
     ]

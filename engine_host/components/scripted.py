@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-import traceback
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -14,35 +13,32 @@ from typing import Any, ClassVar, Literal
 
 from engine_host.components.app import App, Progress
 from engine_host.components.constants import CONSTANTS, LOG_LEVELS
+from engine_host.components.import_errors import import_failure
 from engine_host.components.registry import APPS, features_of
+from engine_host.components.watch import Changes, Stamp
 from engine_host.dispatch.timers import TickTimers, TimerSet
 from engine_host.entities.reports import Reports
 from engine_host.entities.vectors import VECTORS
 from engine_host.errors import HostError
-from engine_host.log import script_traceback
 from engine_host.project.callbacks import entry_callbacks
 from engine_host.runtime.component import Component
+from engine_host.storage.client import Database
 
 #: "loaded": the entry script is imported. "init": after `onInit`, with `isReload`. "ready": after the
 #: start-up callback. "close": the host is closing.
 Event = Literal["loaded", "init", "ready", "close"]
 
 
-def import_failure(name: str, script: Path | None, error: BaseException) -> HostError:
-    """Place an error from running a script module at the line that caused it."""
-    if isinstance(error, SyntaxError) and error.filename:
-        return HostError(
-            f"cannot import {name}: {type(error).__name__}: {error.msg}", error.filename, error.lineno
-        )
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(script)]
-    line = frames[-1].lineno if frames else None
-    return HostError(f"cannot import {name}\n{script_traceback(error)}", script, line)
+_WITH_RAW_SQL = ("baseapp", "cellapp", "dbmgr", "interfaces")
 
 
 class ScriptedApp(App):
     def __init__(self, component: Component, data_dir: Path) -> None:
         super().__init__(component, data_dir)
         self.reports = Reports(component)
+        self.database = Database(component)
+        self._changes = Changes()
+        self._reloading = False
         self.entry: ModuleType | None = None
         self.shutting_down = False
         self.listeners: defaultdict[Event, list[Callable[..., object]]] = defaultdict(list)
@@ -85,6 +81,22 @@ class ScriptedApp(App):
         vars(math).update({vector.__name__: vector for vector in VECTORS.values()})
         component.scripts.provide("Math", math)
         component.scripts.provide("KBExtra", ModuleType("KBExtra"))
+        if self.name in _WITH_RAW_SQL:
+            self.export(executeRawDatabaseCommand=self._execute_raw)
+
+    def _execute_raw(
+        self, command: Any, callback: Any = None, threadID: int = -1, dbInterfaceName: str = ""
+    ) -> None:
+        if not isinstance(command, str | bytes) or not (callback is None or callable(callback)):
+            raise self.reports.failure("executeRawDatabaseCommand takes SQL text, then a callable or None")
+
+        def answer(result: Any, error: str | None) -> None:
+            if callback is not None:
+                self.component.invoke(callback, *(result or (None, None, None)), error)
+            elif error is not None:
+                self.reports.error(f"executeRawDatabaseCommand: {error}")
+
+        self.database.request("db.raw", answer, command if isinstance(command, bytes) else str(command))
 
     def _set_log_type(self, kind: int) -> None:
         if kind in LOG_LEVELS:
@@ -109,6 +121,7 @@ class ScriptedApp(App):
         elif name != "kbemain":
             raise settings.error(key, f"names {name}, but there is no {name}.py for {self.name}")
         self.emit("loaded")
+        self.note_files()
 
     def start(self) -> None:
         self._set_environment()
@@ -130,6 +143,56 @@ class ScriptedApp(App):
     def initialise(self, is_reload: bool) -> None:
         self.notify("onInit", int(is_reload))
         self.emit("init", is_reload)
+
+    def definition_files(self) -> list[Path]:
+        return []
+
+    def always_reloaded(self) -> list[str]:
+        """The modules that a full reload runs even if their files have not changed."""
+        return []
+
+    def adopt_reloaded(self) -> None:
+        """Take up the new classes. Raises HostError, with nothing changed, to call the reload off."""
+
+    def _files(self) -> dict[str, str]:
+        """Each file that the component has loaded, with its module's name ("" for a definition)."""
+        files = {
+            vars(module).get("__file__"): name for name, module in self.component.scripts.modules.items()
+        }
+        return {
+            **{file: name for file, name in files.items() if file},
+            **dict.fromkeys(map(str, self.definition_files()), ""),
+        }
+
+    def note_files(self) -> None:
+        self._changes.watch(self._files())
+
+    def changed_files(self) -> dict[str, Stamp]:
+        return {} if self.shutting_down else self._changes.among(self._files())
+
+    def reload(self, full: bool) -> None:
+        from engine_host.components.reload import run_again
+
+        if self._reloading:
+            self.reports.error("reloadScript was called during a reload, and is ignored")
+            return
+        log, files, changed = self.component.log, self._files(), self.changed_files()
+        for file in [file for file in changed if not files[file]]:
+            log.warning(f"{file} has changed, but definitions are read only at boot; restart to apply it")
+            self._changes.accept({file: changed.pop(file)})
+        if not (changed or full):
+            return
+        wanted = [*(files[file] for file in changed), *(self.always_reloaded() if full else ())]
+        self._reloading = True
+        try:
+            names = run_again(self.component.scripts.modules, wanted, self.adopt_reloaded)
+            self._changes.accept(changed)
+            log.info(f"reloaded {', '.join(names) or 'no module'}")
+            self.initialise(True)
+        except HostError as error:
+            log.error(f"the reload failed, and the old code goes on running: {error}")
+        finally:
+            self._reloading = False
 
     def begin_shutdown(self) -> None:
         self.shutting_down = True

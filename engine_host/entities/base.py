@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from engine_host.entities.calls import EntityCall
 from engine_host.entities.entity import Entity
 from engine_host.entities.properties import Live
+from engine_host.entities.saving import Request
 
 if TYPE_CHECKING:
     from engine_host.entities.base_world import BaseWorld
@@ -42,6 +43,19 @@ class BaseEntity(Entity):
 
     def _eh_destroyed(self) -> None:
         """For Proxy: `onDestroy` and the last save are done."""
+
+    @property
+    def databaseInterfaceName(self) -> str:
+        return "default" if self.databaseID else ""
+
+    def writeToDB(self, callback: Any = None, shouldAutoLoad: Any = -1, dbInterfaceName: str = "") -> None:
+        reports = self._eh_type.reports
+        reports.check_thread(f"{self.className}.writeToDB")
+        if (callback is None or callable(callback)) and isinstance(shouldAutoLoad, int):
+            auto_load = None if shouldAutoLoad == -1 else int(shouldAutoLoad > 0)
+            self._eh_world.saving.request(self, Request(callback, auto_load))
+        else:
+            reports.error(f"{self.className}.writeToDB takes a callable or None, then a bool for auto-load")
 
     def destroy(self, deleteFromDB: bool = False, writeToDB: bool | None = None) -> None:
         self._eh_require_live("destroy")

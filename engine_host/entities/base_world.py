@@ -2,23 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from engine_host.entities.cell_link import CellLink
 from engine_host.entities.reports import Reports
+from engine_host.entities.saving import Saving
 from engine_host.entities.script_type import ScriptType
+from engine_host.entities.stored import StoredEntities
 from engine_host.entities.world import World
 from engine_host.project.definitions import Definitions
 from engine_host.runtime.component import Component
+from engine_host.storage.client import Database
 
 
 class BaseWorld(World):
-    def __init__(self, component: Component, definitions: Definitions, reports: Reports) -> None:
+    def __init__(
+        self, component: Component, definitions: Definitions, reports: Reports, database: Database
+    ) -> None:
         super().__init__(component, "base", definitions, reports)
         self.cells = CellLink(self)
+        self.stored = StoredEntities(self, database)
+        self.saving = Saving(self)
+        self._later: deque[Callable[[], object]] = deque()
+        component.handle("base.later", lambda sender: self._later.popleft()())
         #: The arguments of each `destroy` that waits for a cell to come and go.
         self.doomed: dict[int, tuple[bool, bool | None]] = {}
+
+    def later(self, work: Callable[[], object]) -> None:
+        """Run `work` after the caller has returned, in order with the messages sent so far."""
+        self._later.append(work)
+        self.component.send("baseapp", "base.later")
+
+    @property
+    def settled(self) -> bool:
+        """No entity lives, and none is on its way in or to the disk."""
+        return not (self.entities or self._later or self.stored.unanswered)
 
     def create(self, script_type: ScriptType, params: Mapping[str, Any] | None) -> Any:
         entity = self.prepare(script_type, params)
@@ -60,6 +80,10 @@ class BaseWorld(World):
             self.doomed[entity.id] = delete, write
         elif entity._eh_cell is not None:
             raise self.reports.failure(f"destroy: {entity!r} has a cell; call destroyCellEntity() first")
+        elif self.saving.awaits_id(entity) and (delete or write or write is None):
+            raise self.reports.failure(
+                f"destroy: the first save of {entity!r} is under way; wait for its callback"
+            )
         else:
             self.destroy(entity, delete, write)
 
@@ -70,5 +94,6 @@ class BaseWorld(World):
     def destroy(self, entity: Any, delete: bool = False, write: bool | None = None) -> None:
         self.doomed.pop(entity.id, None)
         self.begin_destroy(entity)
+        self.saving.destroyed(entity, delete, write)
         entity._eh_destroyed()
         self.end_destroy(entity)

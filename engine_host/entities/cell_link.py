@@ -40,9 +40,15 @@ class CellLink:
                 wire[name] = (0.0, 0.0, 0.0)
         return wire
 
-    def install_data(self, entity: Any, wire: dict[str, Any]) -> None:
-        data = entity._eh_type.decode_state(wire, "cell")
-        data.update((name, self._vector.decode(wire[name])) for name in PLACEMENT)
+    def install_data(self, entity: Any, wire: dict[str, Any], faults: list[str] | None = None) -> None:
+        """Set `cellData` from a cell or a stored row. What that lacks has its default."""
+        script_type = entity._eh_type
+        data = self.new_data(script_type)
+        for name, value in script_type.decode_state(wire, "cell", faults).items():
+            if name in script_type.parts:
+                data.get(name, {}).update(value)
+            else:
+                data[name] = self._vector.decode(value) if name in PLACEMENT else value
         entity.__dict__["cellData"] = data
 
     def has_or_awaits(self, entity: Any) -> bool:
@@ -97,6 +103,7 @@ class CellLink:
             entity._eh_cell = None
             entity._eh_lost_cell()
             self.world.notify(entity, "onLoseCell")
+            self.world.saving.cell_lost(entity)
             self.world.destroy_if_doomed(entity)
 
     def _on_call_cell(self, sender: str, entity_id: int, part: str, name: str, wire: list[Any]) -> None:

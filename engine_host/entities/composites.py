@@ -9,9 +9,8 @@ from engine_host.entities import revive
 from engine_host.entities.containers import FixedArray, FixedDict
 from engine_host.entities.datatypes import SCALARS, DataType
 from engine_host.entities.reports import Mismatch, Reports
+from engine_host.project.callbacks import CONVERTER_METHODS
 from engine_host.project.definitions import ArraySpec, DictSpec, TypeSpec
-
-_CONVERTER_METHODS = ("createObjFromDict", "getDictFromObj", "isSameType")
 
 
 class ContainerType(DataType):
@@ -67,17 +66,17 @@ class DictType(ContainerType):
         self.keys = keys
         self.converter: Any = None
 
-    def load_converter(self, import_module: Callable[[str], Any]) -> None:
+    def find_converter(self, import_module: Callable[[str], Any]) -> Any:
         module, _, name = self.spec.implemented_by.rpartition(".")
         try:
             converter = getattr(import_module(module), name)
             converter = converter() if isinstance(converter, type) else converter
-            for method in _CONVERTER_METHODS:
+            for method in CONVERTER_METHODS:
                 getattr(converter, method)
         except Exception as error:
             message = f"{self.name} is implemented by {self.spec.implemented_by}, which is unusable: {error}"
             raise self.spec.place.error(message) from error
-        self.converter = converter
+        return converter
 
     def _convert(self, method: str, value: Any) -> Any:
         try:
@@ -155,10 +154,9 @@ class TypeTable:
             return DictType(spec, self._reports, {key.name: self.get(key.type) for key in spec.keys})
         return SCALARS[spec.name](spec.name, self._reports)
 
-    def load_converters(self, import_module: Callable[[str], Any]) -> None:
-        for kind in self._by_name.values():
-            if isinstance(kind, DictType) and kind.spec.implemented_by:
-                kind.load_converter(import_module)
+    def find_converters(self, import_module: Callable[[str], Any]) -> dict[DictType, Any]:
+        kinds = [kind for kind in self._by_name.values() if isinstance(kind, DictType)]
+        return {kind: kind.find_converter(import_module) for kind in kinds if kind.spec.implemented_by}
 
     def rebuild(self, name: str, values: Any) -> Any:
         kind = self._by_name.get(name)

@@ -112,8 +112,8 @@ class Shutdown:
         for app in apps:
             app.component.invoke(app.finish_shutdown)
             host.hooks.notify("component_stop", component=app.component)
-        # One more pump, so that an `async def` shutdown callback runs.
-        yield _Wait(self._now() + 2 * host.project.settings.asyncio_repeat_offset)
+        # One more pump, so that an `async def` shutdown callback runs, and its SQL reaches the store.
+        yield _Wait(self._now() + max(2 * host.project.settings.asyncio_repeat_offset, tick if apps else 0))
 
     def _stop_plugins(self) -> Iterator[_Wait]:
         host, hooks = self._host, self._host.hooks

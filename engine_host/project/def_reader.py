@@ -108,6 +108,7 @@ class _Reader:
     def children(self, path: Path) -> list[Element]:
         with self.tolerant():
             if path.exists():
+                self.result.files.append(path)
                 return [element for element in read_xml(path) if isinstance(element.tag, str)]
         return []
 
@@ -156,6 +157,7 @@ class _Reader:
             if not path.is_file():
                 raise used_at.error(f"{into.name} needs {path}, which does not exist")
             self.files[path] = read_xml(path)
+            self.result.files.append(path)
         root, chain = self.files[path], (*chain, path)
         for element in members(root, "Properties"):
             with self.tolerant():

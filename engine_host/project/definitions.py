@@ -111,3 +111,4 @@ class Definitions:
     types: dict[str, TypeSpec] = field(default_factory=dict)
     entities: dict[str, EntityDef] = field(default_factory=dict)  # In the order of their numeric ids.
     parts: dict[str, EntityDef] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)  # Every file that was read.

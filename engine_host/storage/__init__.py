@@ -1,0 +1,1 @@
+"""Stored entities and accounts, in SQLite."""
