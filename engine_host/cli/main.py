@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from engine_host.cli import check, run
+from engine_host.cli import check, new, run
 from engine_host.errors import HostError
 from engine_host.hooks import discovery
 
-_OWN_COMMANDS = (run, check)
+_OWN_COMMANDS = (run, new, check)
 
 
 def _add_commands(commands: Any, plugins: dict[str, discovery.Found]) -> None:

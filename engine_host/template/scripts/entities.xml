@@ -1,0 +1,4 @@
+<root>
+  <Account hasClient="true"/>
+  <Shop/>
+</root>
