@@ -145,7 +145,8 @@ class PickledType(DataType):
     def encode(self, value: Any) -> bytes:
         self.adopt(value)
         try:
-            return pickle.dumps(value, PICKLE_PROTOCOL)
+            # Pickle looks script classes up in the component, and a test may be calling from outside it.
+            return self.reports.component.call(pickle.dumps, value, PICKLE_PROTOCOL)
         except Exception as error:
             raise Mismatch(f"a {self.name} value must be picklable: {error}") from error
 

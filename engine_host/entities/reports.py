@@ -39,6 +39,7 @@ def _with_caller(text: str) -> str:
 
 class Reports:
     def __init__(self, component: Component) -> None:
+        self.component = component
         self._log = component.log
         self.thread = threading.get_ident()
 

@@ -44,3 +44,29 @@ def create(host, **params):
 
 def errors(host):
     return [line for line in host.log_text().splitlines() if " ERROR " in line]
+
+
+def answer(host, start):
+    """Give `start` a callback, and return the arguments of its one call."""
+    calls = []
+    start(lambda *args: calls.append(args))
+    assert not calls
+    assert host.run_until(lambda: calls, 60)
+    host.run_for(0.2)
+    [args] = calls
+    return args
+
+
+def saved(host, **params):
+    entity = create(host, **params)
+    assert answer(host, entity.writeToDB) == (True, entity)
+    return entity
+
+
+def load(host, dbid=1):
+    return answer(host, lambda done: base(host).createEntityFromDBID("Thing", dbid, done))[0]
+
+
+def sql(host, command):
+    """(rows, rows affected, id inserted, error)"""
+    return answer(host, lambda done: base(host).executeRawDatabaseCommand(command, done))
