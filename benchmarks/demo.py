@@ -38,20 +38,25 @@ def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as data, open(Path(data, "log"), "w", encoding="utf-8") as log:
         settings = {"bots/defaultAddBots/totalCount": str(BOTS)}
         with Host(assets or MEADOW, data=Path(data, "data"), settings=settings, log_stream=log) as host:
+            host.run_until(lambda: host.ready, 60)
+            host.monitor.subscribe(on_event)
+            arrived = 0
             for _ in range(60):
-                if _in_world(host) < BOTS:
-                    host.run_for(0.5)
-            arrived = _in_world(host)
+                host.run_for(0.5)
+                arrived = max(arrived, _in_world(host))
+                if arrived == BOTS:
+                    break
             host.run_for(SETTLE)
-            unsubscribe = host.monitor.subscribe(on_event)
+            crush = 1000 * max(lateness for lateness, _ in ticks)
+            first = len(ticks)
             cpu, began = time.process_time(), time.perf_counter()
             host.run_for(MEASURED)
             cpu, seconds = time.process_time() - cpu, time.perf_counter() - began
-            unsubscribe()
+            measured = ticks[first:]
             hertz = host.dispatcher.hertz
 
-    lateness, durations = ([1000 * value for value in column] for column in zip(*ticks, strict=True))
-    rate, share, late = len(ticks) / seconds, 100 * cpu / seconds, percentile(lateness, 0.99)
+    lateness, durations = ([1000 * value for value in column] for column in zip(*measured, strict=True))
+    rate, share, late = len(measured) / seconds, 100 * cpu / seconds, percentile(lateness, 0.99)
     period = 1000 / hertz
     return [
         Row(f"{game}: bots in the world", arrived, None, "bots", str(BOTS), arrived == BOTS),
@@ -61,4 +66,5 @@ def measure() -> list[Row]:
         Row(f"{game}: tick duration, P99", percentile(durations, 0.99), None, "ms"),
         Row(f"{game}: tick lateness, P99", late, None, "ms", f"under {period:g} ms", late < period),
         Row(f"{game}: tick lateness, worst", max(lateness), None, "ms"),
+        Row(f"{game}: tick lateness, worst while the bots log in", crush, None, "ms"),
     ]

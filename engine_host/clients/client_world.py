@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from engine_host.clients.connection import Connection
+from engine_host.clients.inbox import Inbox
 from engine_host.clients.walks import Walks
 from engine_host.entities.entity import Entity
 from engine_host.entities.reports import Reports
@@ -26,9 +27,11 @@ class ClientWorld(World):
         self.next_key = count(1).__next__
         self.walks = Walks(self)
         component.tickers.append(self.walks)
+        # Everything goes through the inbox, so that each client gets its messages in order.
+        self._inbox = Inbox(component)
         for name in ("registered", "closed", "stream"):
-            component.handle(f"client.{name}", partial(self.deliver, f"on_{name}"))
-        component.handle("client.player", self._on_player)
+            component.handle(f"client.{name}", partial(self._inbox.put, self.deliver, f"on_{name}"))
+        component.handle("client.player", partial(self._inbox.put, self._on_player))
         component.handle("client.world", self._on_world)
 
     def notify(self, entity: Entity, name: str, *args: Any) -> None:
@@ -56,7 +59,9 @@ class ClientWorld(World):
             self.connections[key].view.set_player(entity_id, type_name, state)
 
     def _on_world(self, sender: str, batches: list[tuple[int, int, list[Any]]]) -> None:
-        connections = self.connections
-        for key, player, events in batches:
-            if key in connections:
-                connections[key].view.apply(player, events)
+        for batch in batches:
+            self._inbox.put(self._apply, *batch)
+
+    def _apply(self, key: int, player: int, events: list[Any]) -> None:
+        if key in self.connections:
+            self.connections[key].view.apply(player, events)

@@ -262,3 +262,21 @@ def test_bots_see_a_fixed_dict_without_its_class(boot):
     proxy_of(host, player).bag = [4]
     host.run_for(0)
     assert dict(player.bag) == {"size": 4}
+
+
+def test_the_tick_cuts_in_between_two_bots(boot):
+    host = boot({**LOBBY, **BOTS}, settings={REGISTRATION: "true", TOTAL: "6"})
+    host.run_for(1)
+    first = embody(host, proxy_of(host, login(host, "ann")))
+    for bot in module(host).bots.values():
+        embody(host, proxy_of(host, bot.player()), first)
+    ticks = []
+
+    def slow(*_):
+        ticks.append(host.dispatcher.tick)
+        host.dispatcher.clock.advance(0.1)
+
+    host.components["bots"].scripts.import_module("Avatar").Avatar.set_health = slow
+    cell_of(host, first).health = 9
+    host.run_for(1)
+    assert len(set(ticks)) == len(ticks) == 6
