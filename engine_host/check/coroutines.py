@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from engine_host.check.context import Context, spelling
 from engine_host.check.scopes import Scope, last_name, own_nodes
-from engine_host.check.values import Pending, Value
+from engine_host.check.values import Pending, Values
 
 _LOOP = r"asyncio\.(get_event_loop|get_running_loop|new_event_loop|AbstractEventLoop)\(\)"
 _SESSION = r"aiohttp(\.client)?\.ClientSession|httpx\.AsyncClient"
@@ -23,7 +23,7 @@ _LIBRARY_COROUTINE = re.compile(
     rf"|{_LOOP}\.(create_server|create_connection|getaddrinfo|sock_\w+)"
     rf"|({_SESSION})\(\)\.(a?close|get|post|put|patch|delete|request)"
     r"|aiohttp\.ClientSession\(\)\.\w+\(\)\.(json|text|read)"
-    r"|aiohttp\.web\.(AppRunner\(\)\.(setup|cleanup)|TCPSite\(\)\.(start|stop)|Request\(\)\.(json|text|read)))\(\)"
+    r"|aiohttp\.web\.(AppRunner\(\)\.(setup|cleanup)|TCPSite\(\)\.(start|stop)|Request\(\)\.(json|text|read)))"
 )
 _COROUTINE_MEMBERS = re.compile(r"close|send|throw|cr_\w+|__\w+__")
 _RUNS_ONCE = re.compile(r"on\w+(App|DBMgr)(Ready|ShutDown)|onInit|onFinish|plugin_st(art|op)|host_stopping")
@@ -43,15 +43,13 @@ def check(context: Context, scope: Scope) -> None:
                 context.findings.add(scope.finding(node, "busy-loop", message), max(sleeps))
 
 
-def _is_coroutine(value: Value) -> bool:
-    return isinstance(value, Pending) or (
-        isinstance(value, str) and bool(_LIBRARY_COROUTINE.fullmatch(value))
-    )
-
-
-def _is_vague(value: Value) -> bool:
-    """Such as the result of `globals().get("client")`, which says nothing either way."""
-    return isinstance(value, str) and value.startswith("builtins.")
+def _is_coroutine(callees: list[str], results: Values) -> bool:
+    """A library's coroutine goes by the name that is called, since its result looks the same once awaited."""
+    if any(map(_LIBRARY_COROUTINE.fullmatch, callees)):
+        return True
+    # What comes from `globals().get(...)` and the like says nothing either way.
+    telling = [each for each in results if not (isinstance(each, str) and each.startswith("builtins."))]
+    return bool(telling) and all(isinstance(each, Pending) for each in telling)
 
 
 def _check_call(context: Context, call: ast.Call, scope: Scope) -> None:
@@ -66,7 +64,7 @@ def _check_call(context: Context, call: ast.Call, scope: Scope) -> None:
                 " keep it, or use background_tasks.spawn"
             )
             context.report(scope, call, "dropped-task", message)
-    elif any(map(_is_coroutine, results)) and all(_is_coroutine(each) or _is_vague(each) for each in results):
+    elif _is_coroutine(names, results):
         if all(_lets_go(user) or _wants_a_value(user, used) for user, used in _uses(call, scope)):
             message = f"{spelling(call)} makes a coroutine that never runs; await it, or start it as a task"
             context.report(scope, call, "never-awaited", message)

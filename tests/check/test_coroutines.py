@@ -115,6 +115,13 @@ def test_never_awaited(verify):
                         self.cell.load()
                         self.refresh()
                         return self.load()
+                class Link:
+                    async def open(self):
+                        self.peer = await asyncio.wait_for(get(), 1)
+                    def details(self):
+                        return self.peer
+                    def name(self):
+                        return self.details()["name"]
                 async def good():
                     later = get()
                     both = [get(), get()]
