@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from engine_host.clients.connection import Connection
-from engine_host.clients.inbox import Inbox
+from engine_host.clients.inbox import Inbox, LateTick
 from engine_host.clients.walks import Walks
 from engine_host.entities.entity import Entity
 from engine_host.entities.reports import Reports
@@ -26,9 +26,10 @@ class ClientWorld(World):
         self.connections: dict[int, Connection] = {}
         self.next_key = count(1).__next__
         self.walks = Walks(self)
-        component.tickers.append(self.walks)
         # Everything goes through the inbox, so that each client gets its messages in order.
         self._inbox = Inbox(component)
+        component.tickers.remove(self.timers)
+        component.tickers.append(LateTick(component, self._inbox, [self.timers, self.walks]))
         for name in ("registered", "closed", "stream"):
             component.handle(f"client.{name}", partial(self._inbox.put, self.deliver, f"on_{name}"))
         component.handle("client.player", partial(self._inbox.put, self._on_player))

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from engine_host.dispatch.dispatcher import Ticker
 from engine_host.runtime.component import Component
 
 
@@ -34,3 +35,29 @@ class Inbox:
             job(*args)
             if self._now() >= deadline:
                 break
+
+
+class LateTick:
+    """Runs the clients' tickers once that tick's news has reached them, so that they act on what is so."""
+
+    def __init__(self, component: Component, inbox: Inbox, tickers: list[Ticker]) -> None:
+        self._component = component
+        self._tickers = tickers
+        self._under_way = False  # Clients that fall behind skip ticks instead of piling them up.
+        component.handle("client.tick", lambda sender: inbox.put(self._catch_up))
+
+    @property
+    def due(self) -> float:
+        return min([ticker.due for ticker in self._tickers])
+
+    def run(self, tick: int) -> None:
+        if not self._under_way:
+            self._under_way = True
+            self._component.send(self._component.name, "client.tick")
+
+    def _catch_up(self) -> None:
+        self._under_way = False
+        tick = self._component.dispatcher.tick
+        for ticker in self._tickers:
+            if ticker.due <= tick:
+                ticker.run(tick)

@@ -280,3 +280,14 @@ def test_the_tick_cuts_in_between_two_bots(boot):
     cell_of(host, first).health = 9
     host.run_for(1)
     assert len(set(ticks)) == len(ticks) == 6
+
+
+def test_a_bots_timer_sees_what_the_same_tick_did_on_the_server(host, bot, player):
+    other = embody(host, proxy_of(host, login(host, "ann")), proxy_of(host, player))
+    cell, seen = cell_of(host, other), []
+    cell.onTimer = lambda *_: cell.destroy()
+    cell.addTimer(1, 0, 0)
+    for delay in (0.9, 1.0):
+        bot.callback(delay, lambda: seen.append(other.id in bot.entities))
+    host.run_for(2)
+    assert seen == [True, False]
