@@ -45,6 +45,9 @@ class Entities(MapView):
     def get(self, key: Any, default: Any = None) -> Any:
         return self._own().get(key, default)
 
+    def keys(self) -> list[Any]:
+        return list(self._own())
+
     def values(self) -> list[Any]:
         return list(self._own().values())
 

@@ -20,7 +20,7 @@ APPS = {
     "loginapp": "LoginApp",
     "bots": "BotsApp",
 }
-NEEDS = {"baseapp": ("dbmgr",), "loginapp": ("baseapp",), "bots": ("loginapp",)}
+NEEDS = {"interfaces": ("dbmgr",), "baseapp": ("dbmgr",), "loginapp": ("baseapp",), "bots": ("loginapp",)}
 
 # Modules whose `install(app)` adds to a component's KBEngine module before any script is imported.
 FEATURES = {

@@ -76,7 +76,6 @@ class Settings:
     asyncio_use_idle_time = Key("asyncioUseIdleTime", False, _flag)
     stall_budget = Key("stallBudget", 0.1, _at_least(0))
     publish_state = Key("publish/state", 0, _integer(-128, 127))
-    script_version = Key("publish/script_version", "0.1.0", str)
     shutdown_waittick = Key("shutdown_waittick", 1.0, _at_least(0))
     callback_timeout = Key("callback_timeout", 300.0, _at_least(5))
     archive_period = Key("baseapp/archivePeriod", 300.0, _at_least(0))

@@ -1,4 +1,5 @@
 import pytest
+from docs import example
 from entity_projects import base, create, errors, thing
 
 from engine_host import HostError
@@ -109,3 +110,16 @@ def test_only_components_without_entities_have_module_timers(boot):
 def test_an_unknown_component_is_refused(boot):
     with pytest.raises(HostError, match="unknown component 'base'; choose from"):
         boot({ENTRY: ""}, components=["base"])
+
+
+def test_the_manuals_project(boot):
+    files = {
+        **{
+            name: example("projects.md", f"<!-- {name}")
+            for name in ("scripts/entities.xml", "scripts/entity_defs/Shop.def")
+        },
+        **{name: example("projects.md", f"# {name}") for name in ("scripts/base/Shop.py", ENTRY)},
+    }
+    host = boot(files)
+    host.run_for(150)
+    assert base(host).globalData["shop"].stock == 5

@@ -136,7 +136,10 @@ def test_entities_are_archived_each_period_unless_they_opt_out(restart):
 
 
 def test_auto_load_comes_before_the_ready_callback(restart):
-    script = "import KBEngine\ndef onBaseAppReady(first): print('gold', [e.gold for e in KBEngine.entities.values()])\n"
+    script = (
+        "import KBEngine\n"
+        "def onBaseAppReady(first): print('gold', [e.gold for e in KBEngine.entities.values()])\n"
+    )
     files = {**thing(GOLD), "scripts/base/kbemain.py": script}
     host = restart(files)
     for gold, flags in enumerate([(True,), (), (True, False)]):
@@ -150,7 +153,10 @@ def test_auto_load_comes_before_the_ready_callback(restart):
 
 
 def test_components_are_saved_unless_they_are_marked_not_to_be(restart):
-    parts = "<Components><bag><Type>Pack</Type></bag><belt><Type>Pack</Type><Persistent>false</Persistent></belt></Components>"
+    parts = (
+        "<Components><bag><Type>Pack</Type></bag>"
+        "<belt><Type>Pack</Type><Persistent>false</Persistent></belt></Components>"
+    )
     files = {
         **thing(more=parts, cell="    pass"),
         "scripts/entity_defs/components/Pack.def": definition(GOLD, HP),

@@ -96,6 +96,12 @@ def test_a_save_fails_if_its_row_was_deleted_by_sql(restart):
     assert saved(host).databaseID == 2
 
 
+def test_interfaces_alone_can_run_sql(boot):
+    host = boot({"scripts/interface/kbemain.py": ""})
+    run = host.components["interfaces"].KBEngine.executeRawDatabaseCommand
+    assert answer(host, lambda done: run("SELECT 1", done)) == ([[b"1"]], None, None, None)
+
+
 def test_the_manuals_example(restart):
     files = {**FILES, "scripts/base/kbemain.py": example("storage.md", "# scripts/base/kbemain.py")}
     host = restart(files)
