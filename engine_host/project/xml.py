@@ -78,7 +78,7 @@ def text_of(element: Element | None) -> str:
     """The element's own text, trimmed, with inner runs of white space collapsed as the engine does."""
     if element is None or not element.text:
         return ""
-    return re.sub(r"[ \t\r\n]+", " ", element.text).strip(" ")
+    return re.sub(r"[ \t\r\n]+", " ", element.text).strip()
 
 
 def line_of(element: Element) -> int | None:

@@ -10,6 +10,7 @@ ACCEPTED = {
     "byte order mark": b"\xef\xbb\xbf" + CLEAN,
     "CRLF": CLEAN.replace(b"\n", b"\r\n"),
     "UTF-16": CLEAN.decode().encode("utf-16"),
+    "no-break and full-width padding": CLEAN.replace(b" two", "\xa0\u3000two".encode()),
     "GBK in a comment": CLEAN.replace(b"<a ", "<!-- 注释 --><a ".encode("gbk")),
     "gb2312 declaration": b'<?xml version="1.0" encoding="gb2312"?>' + CLEAN,
     "dashes in a comment": CLEAN.replace(b"<a ", b"<!---- a -- b ----><a "),
