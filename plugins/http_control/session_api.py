@@ -90,7 +90,15 @@ async def export(context: Context, request: web.Request, query: Export) -> objec
                 await _send(context, request, response, chunk)
         return response
     finally:
-        await asyncio.to_thread(shutil.rmtree, path.parent, ignore_errors=True)
+        await _remove(path.parent)
+
+
+async def _remove(folder: Path) -> None:
+    """Freeing a large file takes milliseconds, so a thread does it, unless a stop cancels the job."""
+    try:
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 async def _send(context: Context, request: web.Request, response: web.StreamResponse, data: bytes) -> None:

@@ -97,3 +97,33 @@ def test_sessions_are_paged_among_the_numbered_entities_of_other_plugins(serve):
     host = serve({"res/plugins/mine.py": plugin}, plugins=["mine"])
     session = host.post("/api/sessions", {"device": "sim"}).json["id"]
     assert [entity["id"] for [entity] in pages(host, "/api/entities?limit=1", "entities")] == [1, session, 30]
+
+
+def test_an_export_leaves_no_file_even_if_the_host_stops_before_a_thread_is_free(
+    serve, tmp_path, monkeypatch
+):
+    plugin = """
+        import asyncio, concurrent.futures, shutil
+        from engine_host import hookimpl
+
+        class NeverCleans(concurrent.futures.ThreadPoolExecutor):
+            def submit(self, job, *arguments):
+                if shutil.rmtree in getattr(job, "args", ()):
+                    print("left in the queue")
+                    return concurrent.futures.Future()
+                return super().submit(job, *arguments)
+
+        @hookimpl
+        async def plugin_start():
+            asyncio.get_running_loop().set_default_executor(NeverCleans())
+    """
+    (temporary := tmp_path / "t").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    host = serve({"res/plugins/busy.py": plugin}, plugins=["busy"])
+    session = host.post("/api/sessions", {"device": "not-plugged-in"}).json["id"]
+    assert host.get(f"/api/sessions/{session}/export?format=json").json["session"]["id"] == session
+    host.process.wait_for("left in the queue")
+    assert list(temporary.rglob(f"{session}.json"))
+    host.process.signal(signal.SIGINT)
+    assert host.process.finish() == 0
+    assert not list(temporary.iterdir())
