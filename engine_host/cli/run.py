@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import math
 import os
 import sys
 import threading
-import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from engine_host.host.host import Host
+
+_EXIT_PATIENCE = 2.0
 
 
 def _seconds(text: str) -> float:
@@ -72,16 +74,24 @@ def _run(options: argparse.Namespace) -> int:
 
 def _leave_stragglers(host: Host, status: int) -> None:
     """Python would wait for ever for a thread that does not end, or for a task that ignores its close."""
-    end = time.monotonic() + (0 if host.stragglers else 2)
-    threads = [
-        each for each in threading.enumerate() if not each.daemon and each is not threading.main_thread()
-    ]
-    for thread in threads:
-        thread.join(max(0.0, end - time.monotonic()))
-    alive = [thread.name for thread in threads if thread.is_alive()]
-    for name in alive:
-        host.log.error(f"the thread {name} did not end, and is left behind")
-    if alive or host.stragglers:
+
+    def leave() -> NoReturn:
+        for name in _threads():
+            host.log.error(f"the thread {name} did not end, and is left behind")
+        atexit._run_exitfuncs()
+        os._exit(status)
+
+    if host.stragglers:
         if error := sys.exception():
             print(f"engine-host: {error}", file=sys.stderr, flush=True)
-        os._exit(status)
+        leave()
+    elif _threads():
+        # Python's own exit comes first, because that is what ends the workers of a script's executor.
+        timer = threading.Timer(_EXIT_PATIENCE, lambda: _threads() and leave())
+        timer.daemon = True
+        timer.start()
+
+
+def _threads() -> list[str]:
+    main = threading.main_thread()
+    return [each.name for each in threading.enumerate() if not each.daemon and each is not main]

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from engine_host.dispatch.clock import EPSILON, Clock, VirtualClock
 from engine_host.dispatch.handles import Timer, TimerQueue
-from engine_host.dispatch.holds import Holds
+from engine_host.dispatch.holds import Answer, Holds
 from engine_host.dispatch.monitor import Monitor
 from engine_host.dispatch.poller import Poller
 
@@ -76,6 +76,22 @@ class Dispatcher:
     def hold(self, paced: bool = False) -> Callable[[], None]:
         """Keep virtual time from jumping until the result is called. If `paced`, it flows meanwhile."""
         return self._holds.open(paced)
+
+    def expect(self) -> Callable[[Answer], None]:
+        """For a job on another thread, which calls the result once, with what is then to run here.
+
+        Virtual time waits for that, and runs it only when nothing else is due and earlier jobs have
+        answered, so that a trace does not depend on how fast the threads were.
+        """
+        if not self.virtual:
+            return self.call_soon_threadsafe
+        give = self._holds.expect()
+
+        def finish(answer: Answer) -> None:
+            give(answer)
+            self.wake()
+
+        return finish
 
     def step(self, until: float = math.inf) -> bool:
         """Wait for work, but not past `until`, and do it. False if there was none."""
@@ -152,8 +168,13 @@ class Dispatcher:
         now = clock.now()
         next_tick = self.time_of(self.tick + 1)
         events = self._poller.wait(0)
-        if not events and (frozen := self._holds.frozen_for()) and not self._due_now(now, next_tick):
-            return self._poller.wait(frozen), True
+        if self._holds:
+            idle = not events and not self._due_now(now, next_tick)
+            if (idle or self._spins >= _SPIN_LIMIT) and (answer := self._holds.take_answer()):
+                self.call_soon(answer)
+                return events, True
+            if idle and (frozen := self._holds.frozen_for()):
+                return self._poller.wait(frozen), True
         if events or min(wake, next_tick) <= now + EPSILON:
             self._spins += 1
             if self._spins > _SPIN_LIMIT and not self._holds.frozen_for():

@@ -6,7 +6,9 @@ import asyncio
 import functools
 import gc
 import importlib.util
+import inspect
 import os
+import signal
 import socket
 import sys
 from collections import deque
@@ -14,23 +16,26 @@ from collections.abc import Callable, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from engine_host.dispatch.dispatcher import Dispatcher
 from engine_host.dispatch.handles import Callback, Timer, TimerQueue
 from engine_host.dispatch.poller import selector_descriptor
+from engine_host.dispatch.signals import listen
 from engine_host.dispatch.tasks import TaskBook, callable_name
 from engine_host.errors import HostError
 
 LOOP_VARIABLE = "ENGINE_HOST_LOOP"
 #: The loop methods through which I/O begins. Until one is called there is nothing to poll for.
 _IO_METHODS = """
-    add_reader add_writer add_signal_handler connect_accepted_socket connect_read_pipe connect_write_pipe
+    add_reader add_writer connect_accepted_socket connect_read_pipe connect_write_pipe
     create_connection create_datagram_endpoint create_server create_unix_connection create_unix_server
     getnameinfo sock_accept sock_connect sock_recv sock_recv_into sock_recvfrom
     sock_recvfrom_into sock_sendall sock_sendfile sock_sendto subprocess_exec subprocess_shell
 """
 #: In these, uvloop looks addresses up on threads of its own, which virtual time must not jump over.
 _RESOLVING_METHODS = ("create_server", "create_connection", "create_datagram_endpoint", "getnameinfo")
+_SERVING_METHODS = ("create_server", "create_unix_server")
 
 if TYPE_CHECKING:
     _Beneath = asyncio.BaseEventLoop
@@ -49,14 +54,17 @@ class HostLoop(_Beneath):
         self.ready: deque[Callback] = deque()
         self.timers = TimerQueue()
         self.uses_io = False
-        self._thread_jobs: dict[Future[Any], str] = {}
+        self.servers: WeakSet[asyncio.AbstractServer] = WeakSet()
+        #: Each job's name, and the future through which the loop hears of its result.
+        self._thread_jobs: dict[Future[Any], tuple[str, Future[Any]]] = {}
+        self._signal_handlers_set: dict[int, Callable[[], None]] = {}
         self.stop_requested = False
         self.block: Callable[[], None] = lambda: None
         self._now = dispatcher.clock.now
         self._executor: Executor | None = None
         self._disposed = False
         beneath: Any = super()
-        self._create_task = beneath.create_task
+        self._create_task: Callable[..., Any] = beneath.create_task
         self.io_run, self.io_stop, self.io_call_soon = beneath.run_forever, beneath.stop, beneath.call_soon
 
     def time(self) -> float:
@@ -98,6 +106,17 @@ class HostLoop(_Beneath):
         self.tasks.add(task)
         return task
 
+    def set_task_factory(self, factory: Any) -> None:
+        # uvloop passes a factory options that asyncio's own eager one does not take in every Python.
+        def create(coro: Any, name: str | None = None, **options: Any) -> Any:
+            task = factory(self, coro, **{key: value for key, value in options.items() if value is not None})
+            if name is not None:
+                task.set_name(name)
+            return task
+
+        super().set_task_factory(factory)
+        self._create_task = super().create_task if factory is None else create
+
     def set_default_executor(self, executor: Executor) -> None:
         self._executor = executor
 
@@ -107,17 +126,49 @@ class HostLoop(_Beneath):
         if executor is None:
             executor = self._executor = self._executor or ThreadPoolExecutor(thread_name_prefix="asyncio")
         job = executor.submit(func, *args)
-        result = asyncio.wrap_future(job, loop=self)
-        release = self.dispatcher.hold()
-        self._thread_jobs[job] = callable_name(func)
+        relay: Future[Any] = Future()
+        relay.add_done_callback(lambda _: job.cancel())
+        self._thread_jobs[job] = callable_name(func), relay
+        finish = self.dispatcher.expect()
+        job.add_done_callback(lambda _: finish(functools.partial(self._collect, job)))
+        return asyncio.wrap_future(relay, loop=self)
 
-        def forget() -> None:
-            del self._thread_jobs[job]
-            release()
+    def _collect(self, job: Future[Any]) -> None:
+        _, relay = self._thread_jobs.pop(job, (None, None))
+        if relay is None or relay.cancelled():
+            return
+        if job.cancelled():
+            relay.cancel()
+        elif (error := job.exception()) is not None:
+            relay.set_exception(error)
+        else:
+            relay.set_result(job.result())
 
-        # Added after `wrap_future`'s callback, so the result is queued before time may jump again.
-        job.add_done_callback(lambda _: self.dispatcher.call_soon_threadsafe(forget))
-        return result
+    def collect_jobs(self) -> None:
+        """Take the threads' results while the Dispatcher, which otherwise brings them, is blocked."""
+        for job in [job for job in self._thread_jobs if job.done()]:
+            self._collect(job)
+
+    def add_signal_handler(  # type: ignore[override]
+        self, sig: int, callback: Callable[..., object], *args: Any
+    ) -> None:
+        # The loops beneath would take the signal from the host and each other, and miss it between pumps.
+        if inspect.iscoroutinefunction(callback):
+            raise TypeError("coroutines cannot be used with add_signal_handler()")
+        if sig == getattr(signal, "SIGCHLD", None):
+            raise RuntimeError("SIGCHLD cannot be handled: the event loop needs it for subprocesses")
+        call = functools.partial(self.call_soon_threadsafe, callback, *args, context=copy_context())
+        try:
+            forget = listen(sig, call)
+        except (ValueError, OSError) as error:
+            raise RuntimeError(f"signal {sig} cannot be handled: {error}") from None
+        self.remove_signal_handler(sig)
+        self._signal_handlers_set[sig] = forget
+
+    def remove_signal_handler(self, sig: int) -> bool:
+        if forget := self._signal_handlers_set.pop(sig, None):
+            forget()
+        return forget is not None
 
     async def getaddrinfo(self, host: Any, port: Any, **options: Any) -> Any:
         # Not on uvloop's own threads, which virtual time would not wait for.
@@ -137,13 +188,24 @@ class HostLoop(_Beneath):
         raise RuntimeError("the component owns this event loop, and closes it at shutdown")
 
     def running_jobs(self) -> list[str]:
-        return [name for job, name in self._thread_jobs.items() if not job.done()]
+        return [name for job, (name, _) in self._thread_jobs.items() if not job.done()]
 
     def release_threads(self) -> None:
         if self._executor is not None:
             self._executor.shutdown(wait=False, cancel_futures=True)
 
+    def close_sockets(self) -> None:
+        """What a script left open ends with the host, as it would with the engine's process."""
+        for server in list(self.servers):
+            server.close()
+        # uvloop closes its transports with itself, and the standard loop leaves them open.
+        for transport in list(getattr(self, "_transports", {}).values()):
+            if not transport.is_closing():
+                getattr(transport, "abort", transport.close)()
+
     def dispose(self) -> None:
+        for number in list(self._signal_handlers_set):
+            self.remove_signal_handler(number)
         self._disposed = True
         self.release_threads()
         super().close()
@@ -185,6 +247,16 @@ def _pacing(method: Callable[..., Any]) -> Callable[..., Any]:
     return paced
 
 
+def _noting_server(method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    async def noted(loop: HostLoop, *args: Any, **options: Any) -> Any:
+        server = await method(loop, *args, **options)
+        loop.servers.add(server)
+        return server
+
+    return noted
+
+
 @functools.cache
 def _loop_class(kind: str) -> type[HostLoop]:
     beneath: type
@@ -195,6 +267,7 @@ def _loop_class(kind: str) -> type[HostLoop]:
     else:
         beneath = asyncio.SelectorEventLoop
     methods = {name: _noting_io(getattr(beneath, name)) for name in _IO_METHODS.split()}
+    methods |= {name: _noting_server(methods[name]) for name in _SERVING_METHODS}
     if kind == "uvloop":
         methods |= {name: _pacing(methods[name]) for name in _RESOLVING_METHODS}
     return type(f"HostLoop[{kind}]", (HostLoop, beneath), methods)

@@ -36,6 +36,7 @@ class Monitor:
         #: Set by any work but an empty tick. The watchdog clears it, and sleeps while it stays clear.
         self.active = threading.Event()
         self.on_stall: Callable[[float, float], None] = lambda began, seconds: None
+        self.on_error: Callable[[str, BaseException], None] = lambda text, error: None
         #: Each part of the host adds its own figures to `snapshot`.
         self.sections: list[Callable[[], dict[str, Any]]] = []
         self._subscribers: list[Callable[[ServerEvent], None]] = []
@@ -55,15 +56,18 @@ class Monitor:
     def subscribe(self, subscriber: Callable[[ServerEvent], None]) -> Callable[[], None]:
         """Call `subscriber` with each event, on the host's thread, until the result is called."""
         self._subscribers = [*self._subscribers, subscriber]
+        return lambda: self._unsubscribe(subscriber)
 
-        def unsubscribe() -> None:
-            self._subscribers = [each for each in self._subscribers if each is not subscriber]
-
-        return unsubscribe
+    def _unsubscribe(self, subscriber: Callable[[ServerEvent], None]) -> None:
+        self._subscribers = [each for each in self._subscribers if each is not subscriber]
 
     def publish(self, event: ServerEvent) -> None:
         for subscriber in self._subscribers:
-            subscriber(event)
+            try:
+                subscriber(event)
+            except Exception as error:
+                self._unsubscribe(subscriber)
+                self.on_error("a subscriber to the monitor failed, and gets no more events", error)
 
     def ticked(self, tick: int, began: float, seconds: float, lateness: float) -> None:
         self.tick_seconds.add(seconds)

@@ -80,6 +80,7 @@ class Pump:
         self._deadline = 0.0
         self._entered_at = 0.0
         self._escaped: BaseException | None = None
+        self._next_drive: asyncio.Handle | None = None
         loop.block = self._block
         self._watch(True)
 
@@ -132,8 +133,15 @@ class Pump:
         self._deadline = deadline
         self._entered_at = self._now()
         # Entering uvloop is costly, so the rounds are driven from inside it.
-        self._loop.io_call_soon(self._drive, visit)
-        self._enter(self._loop.io_run)
+        self._next_drive = self._loop.io_call_soon(self._drive, visit)
+        try:
+            self._enter(self._loop.io_run)
+        except SystemExit as error:
+            # Protocols and readers are called by the loop beneath, which lets this through.
+            self._loop.call_exception_handler({"message": "an I/O callback failed", "exception": error})
+        finally:
+            if self._next_drive is not None:
+                self._next_drive.cancel()
         visit.seconds += self._now() - self._entered_at
         if self._escaped is not None:
             escaped, self._escaped = self._escaped, None
@@ -173,8 +181,9 @@ class Pump:
         except BaseException as error:
             self._escaped, more = error, False
         if more:
-            self._loop.io_call_soon(self._drive, visit)
+            self._next_drive = self._loop.io_call_soon(self._drive, visit)
         else:
+            self._next_drive = None
             self._loop.io_stop()
 
     def _round(self, visit: _Visit) -> bool:
@@ -235,6 +244,7 @@ class Pump:
     def _block(self) -> None:
         loop, clock = self._loop, self._dispatcher.clock
         while not loop.stop_requested:
+            loop.collect_jobs()
             if self._work_time(now := clock.now()) > now:
                 time.sleep(_POLL_INTERVAL)
                 if isinstance(clock, VirtualClock):

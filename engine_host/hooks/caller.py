@@ -10,6 +10,7 @@ from typing import Any
 
 import pluggy
 
+from engine_host.dispatch.pump import SCRIPT_ERRORS
 from engine_host.hooks.plugins import Plugin, Plugins, boot_failure
 from engine_host.runtime.component import Component
 
@@ -38,14 +39,17 @@ class Hooks:
 
     def _impls(self, name: str) -> list[pluggy.HookImpl]:
         """In calling order: wrappers first, and otherwise the plugin loaded last."""
-        impls: list[pluggy.HookImpl] = getattr(self._plugins.manager.hook, name).get_hookimpls()
-        return impls[::-1]
+        hook: pluggy.HookCaller | None = getattr(self._plugins.manager.hook, name, None)
+        if hook is None:
+            raise LookupError(f"no enabled plugin declares the hook {name}")
+        return hook.get_hookimpls()[::-1]
 
     async def call(self, name: str, /, **arguments: Any) -> Any:
         """The list of results that are not None, or the first of them for a `firstresult` hook."""
         return await self._call(name, self._impls(name), arguments)
 
     async def call_plugin(self, plugin: Plugin, name: str, /, **arguments: Any) -> Any:
+        plugin.stopped |= name == "plugin_stop"
         impls = [impl for impl in self._impls(name) if impl.plugin_name == plugin.name]
         return await self._call(name, impls, arguments)
 
@@ -64,13 +68,14 @@ class Hooks:
         self, key: Plugin | None, name: str, impls: list[pluggy.HookImpl], arguments: Arguments, limit: int
     ) -> int:
         assert self.service is not None, "a hook has implementations only where there are plugins"
-        queue = self._queues.get(key)
-        if queue is None:
-            if self.service.spawn(self._drain(key), f"hooks of {key.name if key else 'plugins'}") is None:
-                return 0
-            queue = self._queues[key] = deque()
+        if not self.service.accepts_tasks:
+            return 0
+        queue = self._queues[key] if key in self._queues else deque()
         if len(queue) < limit and not (key and key.suspended):
-            queue.append(lambda: self._call(name, impls, arguments))
+            queue.append(lambda: self._call(name, self._still_running(impls), arguments))
+            if key not in self._queues:
+                self._queues[key] = queue
+                self.service.spawn(self._drain(key), f"hooks of {key.name if key else 'plugins'}")
             return 0
         for plugin in (self._plugins.by_name[impl.plugin_name] for impl in impls):
             plugin.dropped += 1
@@ -79,6 +84,9 @@ class Hooks:
                     f"plugin {plugin.name} is too far behind, and misses calls of {name}"
                 )
         return len(impls)
+
+    def _still_running(self, impls: list[pluggy.HookImpl]) -> list[pluggy.HookImpl]:
+        return [impl for impl in impls if not self._plugins.by_name[impl.plugin_name].stopped]
 
     async def _drain(self, key: Plugin | None) -> None:
         queue = self._queues[key]
@@ -107,10 +115,12 @@ class Hooks:
     async def _wrap(
         self, name: str, impl: pluggy.HookImpl, inner: Sequence[pluggy.HookImpl], arguments: Arguments
     ) -> Any:
+        if self._plugins.by_name[impl.plugin_name].suspended and name not in _STOP_HOOKS:
+            return await self._call(name, inner, arguments)
         try:
             wrapper: Any = _start(impl, arguments)
             next(wrapper)
-        except Exception as error:
+        except SCRIPT_ERRORS as error:
             self._failed(name, impl, error)
             return await self._call(name, inner, arguments)
         outcome = pluggy.Result(await self._call(name, inner, arguments), None)
@@ -120,7 +130,7 @@ class Hooks:
         except StopIteration as stop:
             if impl.wrapper:
                 return stop.value
-        except Exception as error:
+        except SCRIPT_ERRORS as error:
             self._failed(name, impl, error)
         return outcome.get_result()
 
@@ -130,7 +140,7 @@ class Hooks:
             return None
         try:
             result = _start(impl, arguments)
-        except (Exception, SystemExit) as error:
+        except SCRIPT_ERRORS as error:
             return self._failed(name, impl, error)
         if not inspect.iscoroutine(result):
             return result
@@ -145,10 +155,11 @@ class Hooks:
             raise TimeoutError(f"{name} hung: it was cancelled after {timeout:g} s (hookTimeout)")
         except (Exception, SystemExit) as error:
             return self._failed(name, impl, error)
-        except asyncio.CancelledError:
-            if (caller := asyncio.current_task()) and caller.cancelling():
+        except asyncio.CancelledError as error:
+            if not task.done() or ((caller := asyncio.current_task()) and caller.cancelling()):
                 raise
-            return None
+            # A start that was cancelled has not started.
+            return self._failed(name, impl, error) if name in _BOOT_HOOKS else None
         finally:
             task.cancel()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 import pluggy
 
+from engine_host.dispatch.pump import SCRIPT_ERRORS
 from engine_host.errors import HostError
 from engine_host.hooks import discovery, specs
 from engine_host.hooks.listing import PluginSettings
@@ -28,6 +30,8 @@ class Plugin:
     settings: PluginSettings
     object: Any = None
     started: bool = False
+    #: Set when its `plugin_stop` is called; it then gets no more notices.
+    stopped: bool = False
     #: Set once it has held the thread too often; it then hears only of the stop.
     suspended: bool = False
     errors: int = 0
@@ -51,7 +55,11 @@ def boot_failure(settings: PluginSettings, doing: str, error: BaseException) -> 
     """The one message for a plugin that stops the boot."""
     name = settings.plugin
     if isinstance(error, HostError):
-        message = error.message if name in error.message else f"plugin {name}: {error.message}"
+        message = (
+            error.message
+            if re.search(rf"\b{re.escape(name)}\b", error.message)
+            else f"plugin {name}: {error.message}"
+        )
         return HostError(message, error.path, error.line)
     detail = str(error) if isinstance(error, pluggy.PluginValidationError) else script_traceback(error)
     return HostError(f"plugin {name} failed to {doing}:\n{detail}", settings.path, settings.line)
@@ -81,7 +89,7 @@ class Plugins:
         for plugin in self:
             try:
                 self._register(host, plugin)
-            except (Exception, SystemExit) as error:
+            except SCRIPT_ERRORS as error:
                 raise boot_failure(plugin.settings, "load", error) from error
         self._check_hook_names()
 
@@ -114,9 +122,10 @@ class Plugins:
             )
         try:
             module = found.load()
-        except (Exception, SystemExit) as error:
+        except SCRIPT_ERRORS as error:
             raise boot_failure(settings, "load", error) from error
-        for required in getattr(module, "requires", ()):
+        requires = getattr(module, "requires", ())
+        for required in [requires] if isinstance(requires, str) else requires:
             self._import(required, listed, own, (*needed_by, name))
         self.by_name[name] = Plugin(name, found.origin, module, settings)
 
@@ -125,6 +134,11 @@ class Plugins:
         self._add_specs(module)
         create = getattr(module, "create_plugin", None)
         plugin.object = create(host, plugin.settings) if create else module
+        if inspect.iscoroutine(plugin.object):
+            plugin.object.close()
+            raise HostError("create_plugin cannot be `async def`; await things in plugin_start")
+        if plugin.object is None:
+            raise HostError("create_plugin returned None instead of the object that has the hooks")
         self.manager.register(plugin.object, plugin.name)
         plugin.hooks = sorted({hook.name for hook in self.manager.get_hookcallers(plugin.object) or ()})
 

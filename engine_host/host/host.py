@@ -70,6 +70,7 @@ class Host:
 
         self.log = Logger(Log(log_stream or sys.stdout), "host")
         self.monitor = Monitor()
+        self.monitor.on_error = self.log.exception
         self.dispatcher = Dispatcher(
             clock or RealClock(), self.project.settings.game_update_hertz, self.monitor
         )
@@ -210,6 +211,10 @@ class Host:
         """Step until `done()` is true. False if the timeout passed or the host stopped first."""
         now = self.dispatcher.clock.now
         end = math.inf if timeout is None else now() + timeout
+        for component in self.components.values():
+            if component.pump is not None:
+                # The caller may have called a script directly, and uvloop sends a write only when it runs.
+                component.pump.touched = True
         while not done():
             if self.state == "stopped":
                 return False
@@ -247,7 +252,9 @@ class Host:
 
     def run(self, duration: float | None = None) -> None:
         """Start if need be, and run until a signal, `request_stop` or the end of `duration`; then stop."""
-        with stop_on_signals(self.request_stop, lambda: self._stop_requested):
+        with stop_on_signals(
+            self.request_stop, lambda: self._stop_requested, lambda: self.state == "starting"
+        ):
             if self.state == "new":
                 self.start()
             try:

@@ -99,7 +99,7 @@ class Oversight:
             self._hung_turn = monitor.busy_since
             signal.pthread_kill(monitor.thread, self._interrupt_signal)
 
-    def _on_interrupt(self, number: int, frame: object) -> None:
+    def _on_interrupt(self) -> None:
         turn, self._hung_turn = self._hung_turn, None
         if turn is not None and turn == self._dispatcher.monitor.busy_since:
             raise TimeoutError(f"interrupted: the plugin held the thread for over {HANG_SECONDS:g} s")

@@ -25,6 +25,7 @@ FIRST_CHECK = 1.0
 GRACE = 3.0
 _NOTICE_GRACE = 1.0
 _THREAD_POLL = 0.01
+_LAST_TURN = 0.1
 
 
 class Stoppable(Protocol):
@@ -125,8 +126,8 @@ class Shutdown:
                 yield self._for(hooks.service, hooks.call_plugin(plugin, name, host=host), math.inf)
 
     def _for(self, component: Component, work: Coroutine[Any, Any, object], until: float) -> _Wait:
-        assert component.loop is not None
-        return _Wait(until, component.call(component.loop.create_task, work).done)
+        # Not `create_task`: the stop must not depend on a script's task factory.
+        return _Wait(until, component.call(lambda: asyncio.Task(work, loop=component.loop)).done)
 
     def _end_tasks(self) -> Iterator[_Wait]:
         components = list(self._host.components.values())
@@ -135,25 +136,30 @@ class Shutdown:
             component.accepts_tasks = False
             if component.pump is not None:
                 component.pump.lent = True
+        yield from self._cancel_tasks(components, end)
+        loops = [(each, each.loop) for each in components if each.loop]
+        for component, loop in loops:
+            yield self._for(component, loop.shutdown_asyncgens(), max(end, self._now() + _LAST_TURN))
+            loop.release_threads()
+        # A thread may be waiting for a loop, so the loops go on turning.
+        release = self._host.dispatcher.hold(paced=True)
+        while self._now() < end and any(loop.running_jobs() for _, loop in loops):
+            yield _Wait(self._now() + _THREAD_POLL)
+        release()
+        for component, loop in loops:
+            component.invoke(loop.close_sockets)
+        yield _Wait(self._now() + _LAST_TURN, lambda: not any(loop.ready for _, loop in loops))
+        # A connection that came in meanwhile has a task.
+        yield from self._cancel_tasks(components, end)
+        self._name("task", (f"{describe_task(task)} in {each.name}" for each, task in _tasks(components)))
+        self._name("thread job", (name for _, loop in loops for name in loop.running_jobs()))
+
+    def _cancel_tasks(self, components: list[Component], end: float) -> Iterator[_Wait]:
         # Clean-up may start tasks of its own, which get their turn once the first have ended.
         while self._now() < end - EPSILON and (tasks := [task for _, task in _tasks(components)]):
             for component, task in _tasks(components):
                 component.call(task.cancel)
             yield _Wait(end, lambda tasks=tasks: _all_done(tasks))  # type: ignore[misc]
-        self._name("task", (f"{describe_task(task)} in {each.name}" for each, task in _tasks(components)))
-        for component in components:
-            if component.loop is not None:
-                late = max(end, self._now() + 0.1)
-                yield self._for(component, component.loop.shutdown_asyncgens(), late)
-                component.loop.release_threads()
-        # A thread may be waiting for a loop, so the loops go on turning.
-        release = self._host.dispatcher.hold(paced=True)
-        while self._now() < end and any(each.loop and each.loop.running_jobs() for each in components):
-            yield _Wait(self._now() + _THREAD_POLL)
-        release()
-        self._name(
-            "thread job", (name for each in components if each.loop for name in each.loop.running_jobs())
-        )
 
     def _name(self, kind: str, names: Iterable[str]) -> None:
         for name in names:

@@ -6,9 +6,10 @@ import builtins
 import importlib
 import importlib.abc
 import importlib.util
+import os
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import machinery
 from pathlib import Path
 from types import ModuleType
@@ -25,8 +26,13 @@ _LOADERS = (
 
 
 class ScriptImporter:
-    def __init__(self, paths: Sequence[Path], own_builtins: Mapping[str, Any]) -> None:
+    def __init__(
+        self, paths: Sequence[Path], own_builtins: Mapping[str, Any], root: Path | None = None
+    ) -> None:
+        """A folder under `root` that a script puts on `sys.path` becomes one of its script folders."""
         self.paths = list(paths)
+        self._root = os.path.join(os.path.normcase(os.path.abspath(root)), "") if root else "\0"
+        self._shared_path = set(sys.path)
         #: By the name that scripts import.
         self.modules: dict[str, ModuleType] = {}
         #: By the name that each has in `sys.modules` while the component is entered.
@@ -51,7 +57,7 @@ class ScriptImporter:
 
     def find(self, name: str) -> Path | None:
         """The file that the script module `name` would be loaded from. Nothing is run."""
-        folders: Sequence[str] | None = [str(path) for path in self.paths]
+        folders: Sequence[str] | None = self._folders()
         spec = None
         for part in name.split("."):
             if not folders or (spec := self._search(part, folders)) is None:
@@ -105,6 +111,25 @@ class ScriptImporter:
                     setattr(module, child, self.import_module(f"{name}.{child}"))
         return module
 
+    def _added_paths(self) -> list[str]:
+        added = (entry for entry in sys.path if entry not in self._shared_path and isinstance(entry, str))
+        return [
+            entry
+            for entry in added
+            if os.path.normcase(os.path.abspath(entry) + os.sep).startswith(self._root)
+            and "site-packages" not in entry
+        ]
+
+    def _folders(self) -> list[str]:
+        return [*map(str, self.paths), *map(os.path.abspath, self._added_paths())]
+
+    def claim_paths(self) -> None:
+        """Take what scripts added off `sys.path`, where other components and later hosts would find it."""
+        for entry in self._added_paths():
+            sys.path.remove(entry)
+            if (folder := Path(os.path.abspath(entry))) not in self.paths:
+                self.paths.append(folder)
+
     def _search(self, name: str, folders: Sequence[str]) -> machinery.ModuleSpec | None:
         portions: list[str] = []
         for folder in folders:
@@ -124,7 +149,7 @@ class ScriptImporter:
             return self._prefixes[top]
         if top in self._libraries:
             return None
-        spec = self._search(top, [str(path) for path in self.paths])
+        spec = self._search(top, self._folders())
         if spec is None:
             if top in sys.modules:
                 self._libraries.add(top)
@@ -138,7 +163,7 @@ class ScriptImporter:
     def spec_for(self, name: str) -> machinery.ModuleSpec | None:
         prefix = self._prefix(name.partition(".")[0])
         parent = name.rpartition(".")[0]
-        folders = getattr(self.modules.get(parent), "__path__", ()) if parent else map(str, self.paths)
+        folders = getattr(self.modules.get(parent), "__path__", ()) if parent else self._folders()
         if prefix is None or (spec := self._search(name, list(folders))) is None:
             return None
         spec.name = prefix + name
@@ -163,6 +188,8 @@ class ScriptImporter:
             raise
         finally:
             self._loading.discard(name)
+            if not self._loading:
+                self.claim_paths()
             if not (self._visible and name in self.modules) and sys.modules.get(shown_as) is module:
                 del sys.modules[shown_as]
 
@@ -186,7 +213,11 @@ class ScriptImporter:
         self._visible = False
         _FINDER.importer = self._outer
         drop = sys.modules.pop
-        for name in tuple(self._shown):
+        names: Iterable[str] = tuple(self._shown)
+        if self._loading:
+            # A thread is importing these, and `execute` takes them away when it has done.
+            names = [name for name in names if name.removeprefix(ALIAS) not in self._loading]
+        for name in names:
             drop(name, None)
         if self._covered:
             sys.modules.update(self._covered)

@@ -21,7 +21,7 @@ from engine_host.dispatch.tasks import TaskBook, callable_name
 from engine_host.log import Log, Logger
 from engine_host.project.importer import ScriptImporter
 from engine_host.project.layout import Project
-from engine_host.runtime.console import script_builtins
+from engine_host.runtime.console import drop_log_handlers, script_builtins
 from engine_host.runtime.stage import Stage
 from engine_host.runtime.transport import Transport
 
@@ -64,7 +64,9 @@ class Component:
         self._context_in_use = False
 
         monitor = self.dispatcher.monitor
-        self.scripts = ScriptImporter(script_paths, script_builtins(self, self.stage, monitor))
+        self.scripts = ScriptImporter(
+            script_paths, script_builtins(self, self.stage, monitor), self.project.root
+        )
         self.KBEngine: Any = ModuleType("KBEngine")
         self.scripts.provide("KBEngine", self.KBEngine)
         extras = ModuleType("EngineHost")
@@ -72,6 +74,7 @@ class Component:
         self.scripts.provide("EngineHost", extras)
 
         self.loop: HostLoop | None = None
+        self.own_loop: asyncio.AbstractEventLoop | None = None
         self.pump: Pump | None = None
         if offset > 0:
             self.loop = new_loop(self.dispatcher, self.tasks)
@@ -218,5 +221,9 @@ class Component:
         self.tasks.report_uncollected()
         self.log.stdout.flush()
         self.log.stderr.flush()
+        drop_log_handlers(self)
+        self.scripts.claim_paths()
+        if self.own_loop is not None and not self.own_loop.is_running():
+            self.own_loop.close()
         if self.pump is not None:
             self.pump.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import logging
 import os
 import sys
 import threading
@@ -39,4 +40,23 @@ def script_builtins(actor: Actor, stage: Stage, monitor: Monitor) -> dict[str, C
             return pdb.set_trace()  # pytest's, which first stops capturing output.
         return pdb.Pdb().set_trace(sys._getframe(1))
 
-    return {"print": print, "breakpoint": breakpoint}
+    return {"print": print, "breakpoint": breakpoint, "open": _Shared("open"), "input": _Shared("input")}
+
+
+class _Shared:
+    """A built-in function that is looked up at each call, so that a test's `mock.patch` reaches scripts."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return getattr(builtins, self.__name__)(*args, **options)
+
+
+def drop_log_handlers(actor: Actor) -> None:
+    """`logging` outlives the host. A handler left on its log would swallow the lines of the next one."""
+    for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+        if isinstance(logger, logging.Logger):
+            for handler in logger.handlers[:]:
+                if vars(handler).get("stream") in (actor.log.stdout, actor.log.stderr):
+                    logger.removeHandler(handler)

@@ -15,6 +15,8 @@ from engine_host.project.importer import ScriptImporter
 class Actor(Protocol):
     log: Logger
     loop: HostLoop | None
+    #: Where asyncio is off, the loop that a script made current, if any.
+    own_loop: asyncio.AbstractEventLoop | None
     scripts: ScriptImporter
 
 
@@ -41,9 +43,12 @@ class Stage:
 
     def switch(self, actor: Actor | None) -> None:
         previous, self.current = self.current, actor
+        slot = self._loop_slot
         if previous is None:
-            self._loop_slot = _current_loop_slot()
-            self.outside = sys.stdout, sys.stderr, self._loop_slot._loop
+            slot = self._loop_slot = _current_loop_slot()
+            self.outside = sys.stdout, sys.stderr, slot._loop, slot._set_called
+        elif previous.loop is None:
+            previous.own_loop = slot._loop
         shown, wanted = previous or self._resting, actor or self._resting
         if shown is not wanted:
             if shown is not None:
@@ -51,9 +56,14 @@ class Stage:
             if wanted is not None:
                 wanted.scripts.show()
         if actor is None:
-            sys.stdout, sys.stderr, self._loop_slot._loop = self.outside
+            sys.stdout, sys.stderr, slot._loop, slot._set_called = self.outside
         else:
-            sys.stdout, sys.stderr, self._loop_slot._loop = actor.log.stdout, actor.log.stderr, actor.loop
+            sys.stdout, sys.stderr, slot._loop = (
+                actor.log.stdout,
+                actor.log.stderr,
+                actor.loop or actor.own_loop,
+            )
+            slot._set_called = False  # As in a new process, `get_event_loop` makes one if there is none.
 
     def rest_on(self, actor: Actor | None) -> None:
         """Keep the actor's modules and current loop in place between entries, for a test's direct calls."""
@@ -71,7 +81,7 @@ class Stage:
             self._resting = actor
 
     def _loop_of(self, actor: Actor | None) -> object:
-        return self._own_loop if actor is None else actor.loop
+        return self._own_loop if actor is None else actor.loop or actor.own_loop
 
 
 def _current_loop_slot() -> Any:

@@ -58,6 +58,7 @@ def engine(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFact
         raise pytest.fail.Exception(f"the project did not boot: {error}", pytrace=False) from None
     request.node.stash[_ENGINE] = engine
     yield engine
+    del request.node.stash[_ENGINE]  # pytest keeps every test's node until the session ends.
     if request.config.getoption("--engine-tasks"):
         request.node.user_properties.append((_TASKS_LEFT, engine.tasks()))
     engine.close()

@@ -199,3 +199,60 @@ def test_a_projects_plugin_adds_a_command(cli, tmp_path):
         """
     command = cli("greet", cwd=write_project(tmp_path, project(greeter=code)))
     assert (command.finish(), command.output) == (3, "greetings\n")
+
+
+def test_a_plugin_hears_nothing_once_its_stop_has_begun(boot):
+    ticking = """
+        stopping = False
+        @hookimpl
+        def host_tick():
+            assert not stopping
+        @hookimpl
+        async def plugin_stop():
+            global stopping
+            stopping = True
+            await asyncio.sleep(1)
+            print("said stop")
+        """
+    host = boot(project(one=ticking, two=ticking))
+    host.stop()
+    assert said(host) == ["stop", "stop"]
+    assert "ERROR" not in host.log_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("def create_plugin(host, settings): pass", "plugin a: create_plugin returned None"),
+        ("async def create_plugin(host, settings): pass", "plugin a: create_plugin cannot be `async def`"),
+        ("requires = 'missing'", "plugin a requires missing"),
+        ("@hookimpl\ndef plugin_start(): raise asyncio.CancelledError", "plugin a failed to start"),
+        ("@hookimpl\nasync def plugin_start(): raise asyncio.CancelledError", "plugin a failed to start"),
+    ],
+)
+def test_a_plugin_that_would_do_nothing_stops_the_boot(boot, code, words):
+    with pytest.raises(HostError, match=words):
+        boot(project(a=code))
+
+
+def test_a_cancelled_hook_a_wrapper_that_exits_and_a_broken_subscriber_are_reported(boot):
+    host = boot(
+        project(
+            cancels="@hookimpl\ndef host_tick(): raise asyncio.CancelledError",
+            exits="@hookimpl(wrapper=True)\ndef component_ready():\n    sys.exit(1)\n    yield",
+            listens="""
+                @hookimpl
+                def plugin_start(host):
+                    host.monitor.subscribe(lambda event: 1 / 0)
+                @hookimpl
+                def component_ready(component):
+                    print("said", component.name)
+                """,
+        )
+    )
+    host.run_for(1)
+    log = host.log_text()
+    assert "plugin cancels failed in host_tick" in log
+    assert "plugin exits failed in component_ready" in log
+    assert log.count("ZeroDivisionError") == 1
+    assert "baseapp" in said(host)

@@ -1,5 +1,6 @@
 import re
 import signal
+import time
 
 import pytest
 from hosts import ASYNCIO_ON, write_project
@@ -94,5 +95,31 @@ def test_a_second_ctrl_c_exits_at_once(cli, tmp_path):
     command.wait_for("ready for login")
     command.signal()
     command.wait_for("waiting for onReadyForShutDown in baseapp")
+    command.signal()
+    assert command.finish() == 130
+
+
+@pytest.mark.parametrize("stuck", [False, True])
+def test_an_idle_executor_is_no_straggler_and_exit_handlers_run(cli, tmp_path, stuck):
+    script = f"""
+        import atexit, concurrent.futures, threading
+        pool = concurrent.futures.ThreadPoolExecutor(thread_name_prefix="idle")
+        pool.submit(int)
+        atexit.register(print, "exit handler ran")
+        if {stuck}:
+            threading.Thread(target=threading.Event().wait, name="stuck").start()
+        """
+    command = cli("run", write_project(tmp_path, {MAIN: script}), "--duration", "0")
+    assert command.finish() == 0
+    assert re.findall(r"the thread (\S+) did not end", command.output) == ["stuck"] * stuck
+    assert command.output.count("exit handler ran") == 1
+
+
+def test_ctrl_c_in_a_boot_that_hangs_is_answered(cli, tmp_path):
+    command = cli("run", write_project(tmp_path, {MAIN: "import time\nprint('importing')\ntime.sleep(600)"}))
+    command.wait_for("importing")
+    command.signal()
+    command.wait_for("stopping once the boot has finished")
+    time.sleep(0.1)
     command.signal()
     assert command.finish() == 130
