@@ -21,13 +21,11 @@ class Background:
 
     def run(self, work: Callable[[], T], done: Callable[[Future[T]], None]) -> None:
         """`done` runs later, inside the component. Virtual time waits for it."""
-        component, dispatcher = self._component, self._component.dispatcher
-        release = dispatcher.hold()
+        finish = self._component.dispatcher.expect()
 
-        def finish() -> None:
-            release()
+        def report() -> None:
             if not future.cancelled():
-                component.invoke(done, future)
+                self._component.invoke(done, future)
 
         future = self._pool.submit(work)
-        future.add_done_callback(lambda _: dispatcher.call_soon_threadsafe(finish))
+        future.add_done_callback(lambda _: finish(report))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import pkgutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +11,15 @@ from engine_host.components.app import App
 from engine_host.errors import HostError
 from engine_host.project.layout import Project
 
-# In start order. Each is the module components/<name>.py, imported only if it runs.
+# In start order. Each is imported only if it runs.
 APPS = {
-    "logger": "LoggerApp",
-    "dbmgr": "DBMgrApp",
-    "interfaces": "InterfacesApp",
-    "baseapp": "BaseApp",
-    "cellapp": "CellApp",
-    "loginapp": "LoginApp",
-    "bots": "BotsApp",
+    "logger": "components.logger:LoggerApp",
+    "dbmgr": "components.dbmgr:DBMgrApp",
+    "interfaces": "components.interfaces:InterfacesApp",
+    "baseapp": "components.baseapp:BaseApp",
+    "cellapp": "components.cellapp:CellApp",
+    "loginapp": "clients.loginapp:LoginApp",
+    "bots": "clients.bots:BotsApp",
 }
 NEEDS = {"interfaces": ("dbmgr",), "baseapp": ("dbmgr",), "loginapp": ("baseapp",), "bots": ("loginapp",)}
 
@@ -51,8 +52,4 @@ def choose_apps(project: Project, requested: Sequence[str] | None) -> list[type[
     for name in reversed(APPS):
         if name in chosen:
             chosen.update(NEEDS.get(name, ()))
-    return [
-        getattr(importlib.import_module(f"engine_host.components.{name}"), class_name)
-        for name, class_name in APPS.items()
-        if name in chosen
-    ]
+    return [pkgutil.resolve_name(f"engine_host.{app}") for name, app in APPS.items() if name in chosen]

@@ -1,4 +1,4 @@
-"""A bot: a connection that logs in by itself. Scripts see it as `entity.clientapp`."""
+"""Bots: connections that log in by themselves. Scripts see one as `entity.clientapp`."""
 
 from __future__ import annotations
 

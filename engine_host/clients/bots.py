@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from engine_host.clients.bot import Callbacks, Crowd
 from engine_host.clients.client_entity import ClientEntity
 from engine_host.clients.client_world import ClientWorld
+from engine_host.clients.crowd import Callbacks, Crowd
 from engine_host.components.entity_app import EntityApp
 from engine_host.entities.containers import MapView
 from engine_host.errors import HostError
