@@ -12,6 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import psutil
+
 from benchmarks.capture import capturing_host
 from benchmarks.harness import Row, percentile, temporary_project
 from benchmarks.interfaces import game, milliseconds
@@ -137,6 +139,15 @@ def lateness_row(name: str, loaded: float, idle: float) -> Row:
     )
 
 
+def keep_browser_to_one_core() -> None:
+    """Tells the cost of serving dashboards from that of a browser which takes the host's core."""
+    core = {max(os.sched_getaffinity(0))}
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error, ProcessLookupError):
+            for thread in process.threads() if "chrom" in process.name() else ():
+                os.sched_setaffinity(thread.id, core)
+
+
 def browser_rows(host: Served, hour: str, idle: float) -> list[Row]:
     with chromium() as browser:
 
@@ -156,7 +167,12 @@ def browser_rows(host: Served, hour: str, idle: float) -> list[Row]:
             draws.append(taken)
         for _ in range(5):
             open_session("/sessions/latest")
-        watched = lateness_ms(host)
+        rows = [lateness_row("with five dashboards on a 120 Hz recording", lateness_ms(host), idle)]
+        if hasattr(os, "sched_setaffinity"):
+            keep_browser_to_one_core()
+            rows.append(
+                lateness_row("with those five, the browser kept to one core", lateness_ms(host), idle)
+            )
     draw = percentile(draws, 0.5)
     return [
         Row(
@@ -167,7 +183,7 @@ def browser_rows(host: Served, hour: str, idle: float) -> list[Row]:
             "under 1 s",
             draw < 1000,
         ),
-        lateness_row("with five dashboards on a 120 Hz recording", watched, idle),
+        *rows,
     ]
 
 
