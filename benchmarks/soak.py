@@ -139,7 +139,7 @@ class Soak:
 
     async def account_for(self, path: str, session: dict[str, Any]) -> None:
         stored = len((await self.ask(f"{path}/samples?kind=frame&limit=10000"))["samples"])
-        figures = session["diagnostics"]
+        figures = Counter(session["diagnostics"])
         self.counts.update(sessions=1, frames=stored, reconnects=figures["reconnectCount"])
         whole = (
             figures["deliveredEventCount"] == figures["consumedEventCount"]
