@@ -25,7 +25,9 @@ def optional_text(name: str, value: object) -> str | None:
 
 def number(name: str, value: object, low: float = 0, high: float = 1e15) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise BadRequest(f"{name} must be a number from {low:g} to {high:g}, not {reprlib.repr(value)}")
+        raise BadRequest(
+            f"{name} must be a number from {low:,.10g} to {high:,.10g}, not {reprlib.repr(value)}"
+        )
     return float(value)
 
 

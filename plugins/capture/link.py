@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shutil
 import time
 from collections.abc import AsyncIterator
 from typing import Any
@@ -27,6 +28,7 @@ class Link:
         self.collector: Child | None = None
         self.simulator: Child | None = None
         self._scenario = scenario
+        self._simulator_folder: str | None = None
         self._stopping = False
         self._connected = False
 
@@ -89,12 +91,15 @@ class Link:
         finally:
             if self.simulator is not None:
                 await self.simulator.close(EXIT_PATIENCE)
+            if self._simulator_folder is not None:
+                shutil.rmtree(self._simulator_folder, ignore_errors=True)
 
     async def _start_simulator(self, scenario: Any) -> None:
         self.simulator = simulator = await Child.start(protocol.SIMULATOR_COMMAND)
         simulator.send(protocol.Simulate(scenario))
         match await anext(simulator.messages(), None):
-            case protocol.Listening(usbmux=usbmux, udid=udid):
+            case protocol.Listening(usbmux=usbmux, udid=udid, folder=folder):
+                self._simulator_folder = folder
                 self.job = self.job._replace(usbmux=usbmux, udid=udid)
             case _:
                 raise HostError(f"the simulator did not start: {await simulator.close(EXIT_PATIENCE)}")

@@ -7,9 +7,8 @@ import time
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Callable
-from itertools import pairwise, repeat
-from math import trunc
-from operator import mul, sub
+from itertools import pairwise
+from operator import sub
 from typing import Any
 
 from engine_host import FairnessGate
@@ -158,7 +157,6 @@ class Pipeline:
         stamps, self._stamps = self._stamps, []
         self._fold_at = self.consumed + FOLD_SIZE
         columns = [stamps[layer::5] for layer in range(5)]
-        columns[:2] = [list(map(trunc, map(mul, seconds, repeat(1e9)))) for seconds in columns[:2]]
         columns.append([self._clock()] * len(columns[0]))
         for layer, (earlier, later) in zip(LAYERS[1:], pairwise(columns), strict=True):
             waits = sorted(map(sub, later, earlier))

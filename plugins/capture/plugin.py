@@ -16,6 +16,7 @@ from ..sessions.registry import Sessions
 from .archive.pool import ReaderPool
 from .feed import Feed
 from .link import list_devices
+from .protocol import plain_udid
 from .request import Request
 from .samples import Json
 from .script_bridge import ScriptBridge
@@ -53,12 +54,10 @@ class Capture:
         return [session for session in self._sessions.live.values() if isinstance(session, CaptureSession)]
 
     def open(self, request: Request) -> CaptureSession:
-        if request.scenario is None and not request.job.replay:
-            for other in self.live():
-                real = other.request.scenario is None and not other.request.job.replay
-                if real and (
-                    other.device["id"] == request.device or None in (other.device["id"], request.device)
-                ):
+        for other in self.live():
+            if request.needs_phone and other.request.needs_phone:
+                ours, theirs = request.device, other.device["id"]
+                if ours is None or theirs is None or plain_udid(ours) == plain_udid(theirs):
                     raise WrongState(f"session {other.id} is already recording that device")
         session = self._sessions.open(lambda: CaptureSession(self._host, request, self.totals))
         self.totals[session.simulated]["sessions"] += 1

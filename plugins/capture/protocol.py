@@ -50,6 +50,11 @@ METRICS = {
 SOURCES = ("frames", "graphics", "sysmon", "network", "energy", "battery")
 
 
+def plain_udid(udid: str) -> str:
+    """The form in which two spellings of one UDID are equal."""
+    return udid.strip().replace("-", "").upper()
+
+
 # From the host to a child.
 
 
@@ -92,6 +97,7 @@ class Listening(NamedTuple):
 
     usbmux: str
     udid: str
+    folder: str  # its temporary folder, which it cannot remove if it is killed
 
 
 class Device(NamedTuple):
@@ -143,8 +149,8 @@ class Frame(NamedTuple):
     time: float
     duration_ms: float
     refresh_hz: float | None
-    tap_callback: float  # perf_counter, when the device's batch reached the filter
-    filter_matched: float  # perf_counter, when the filter had decoded this frame
+    tap_callback: int  # perf_counter_ns, when the device's batch reached the filter
+    filter_matched: int  # perf_counter_ns, when the filter had decoded this frame
 
 
 class Sample(NamedTuple):

@@ -12,7 +12,7 @@ from time import time as unix_time
 from typing import Any
 
 from . import protocol
-from .metrics.frames import JankJudge, Seconds
+from .metrics.frames import JankJudge, Seconds, second_of
 from .metrics.scenes import Scenes
 from .metrics.summary import COUNTER_FPS, Summary, catalog_with
 from .samples import FrameRow, Json, ReadingRow
@@ -52,6 +52,7 @@ class Recording:
         self._seconds = Seconds()
         self._app_states: list[tuple[float, str]] = []
         self._foreground_since = -math.inf
+        self._saw_app = False
         self._rows: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
         self.handlers: Mapping[type, Callable[[Any], None]] = {
             protocol.Frame: self.add_frame,
@@ -90,7 +91,7 @@ class Recording:
         seconds = self._seconds.add(frames) + (self._seconds.close() if last else [])
         if self.frame_source == "counter":
             seconds += [
-                {"time": math.ceil(time) - 1, "fps": values[COUNTER_FPS]}
+                {"time": second_of(time), "fps": values[COUNTER_FPS]}
                 for time, _, values, counts in readings
                 if counts and COUNTER_FPS in values
             ]
@@ -106,6 +107,11 @@ class Recording:
     @property
     def has_holes(self) -> bool:
         return bool(self.gap_count) or any(source["state"] == "failed" for source in self.sources.values())
+
+    @property
+    def missed_app(self) -> bool:
+        """Whether an app was followed, and was not in the foreground at any time."""
+        return bool(self._app_states) and not self._saw_app
 
     def lose_contact(self) -> None:
         if self._lost_since is None and self.clock is not None:
@@ -191,6 +197,7 @@ class Recording:
         time = max(app.time - self.origin, self._app_states[-1][0]) if self._app_states else 0.0
         self._app_states = [*self._app_states[-KEPT_APP_STATES:], (time, app.state)]
         self._foreground_since = time if app.state == FOREGROUND else math.inf
+        self._saw_app |= app.state == FOREGROUND
         self.add_row(layout.APP, (time, app.state, app.pid))
         if app.state != FOREGROUND:
             self._forget(lambda name: name in protocol.METRICS and protocol.METRICS[name].per_app)

@@ -25,6 +25,10 @@ class Request:
     scenario: Scenario | None
     job: protocol.Record
 
+    @property
+    def needs_phone(self) -> bool:
+        return self.scenario is None and not self.job.replay
+
     @classmethod
     def checked(
         cls,
@@ -37,21 +41,25 @@ class Request:
         replay: Path | None = None,
     ) -> Self:
         """A scenario given as text is a name. Only a `Path` is read as a file."""
-        device, app = checks.optional_text("device", device), checks.optional_text("app", app)
+        device, app = _pasted("device", device), _pasted("app", app)
         if duration is not None:
             duration = checks.number("duration", duration, 0.001, MAX_DURATION)
         job = protocol.Record(app=app, raw=str(raw.absolute()) if raw else None)
         played = None
         if replay is not None:
             device, job = REPLAY, job._replace(replay=str(replay.absolute()))
-        elif device == SIM:
-            played = _load(scenario)
+        elif device is not None and device.lower() == SIM:
+            device, played = SIM, _load(scenario)
             job = job._replace(app=app or played.app, limits=played.limits)
         else:
             job = job._replace(udid=device)
         if scenario is not None and played is None:
             raise BadRequest(f"a scenario can only be played by the device {SIM!r}")
         return cls(device, checks.optional_text("name", name), duration, played, job)
+
+
+def _pasted(name: str, value: object) -> str | None:
+    return checks.optional_text(name, value.strip() if isinstance(value, str) else value)
 
 
 def _load(scenario: object) -> Scenario:

@@ -164,6 +164,11 @@ class CaptureSession(Session):
             status = "drain_timeout"
         await self.link.close()
         self.recording.close_gap(None if self.request.job.replay else began)
+        if self.recording.missed_app:
+            self.stop(
+                f"the app {self.app} was never in the foreground, so nothing counted."
+                " Check its bundle id, and open it on the phone"
+            )
         self._ledger.own |= {
             "ingressUndrained": self.pipeline.undrained,
             "overallCloseoutStatus": status,

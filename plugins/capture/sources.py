@@ -15,6 +15,7 @@ from .pipeline import Pipeline
 from .recording import Recording
 from .samples import Json
 
+_RESERVED_SOURCES = {"frame", "app", "*", *protocol.SOURCES}
 _RESERVED_METRICS = {"kind", "time", *FIGURES}
 
 
@@ -37,7 +38,7 @@ class Source:
             raise ValueError("read must be an async generator function")
         if self.on_device and self.read.__qualname__ != self.read.__name__:
             raise ValueError("read must be a top-level function, for the collector to import it")
-        if self.name in {"frame", *protocol.SOURCES, *(metric["source"] for metric in catalog.values())}:
+        if self.name in {*_RESERVED_SOURCES, *(metric["source"] for metric in catalog.values())}:
             raise ValueError("another source has that name")
         entries = {}
         for name, (unit, label) in self.metrics.items():

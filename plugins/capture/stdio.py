@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import signal
 import threading
 import time
 from collections.abc import Iterable
@@ -30,7 +31,11 @@ class HostPipes:
         decoder = Decoder()
         while data := os.read(self._input, 1 << 16):
             for job in decoder.feed(data):
-                threading.Thread(target=self._watch, args=[asyncio.get_running_loop()], daemon=True).start()
+                loop = asyncio.get_running_loop()
+                threading.Thread(target=self._watch, args=[loop], daemon=True).start()
+                # A service manager sends this to every process of the host at once. The host's own stop
+                # then drains its children in order, and they follow a host that has died in any case.
+                signal.signal(signal.SIGTERM, lambda *_: None)
                 return job
         return None
 

@@ -18,7 +18,7 @@ def frames(times_ms, start=0.0, refresh=60.0):
     time = ORIGIN + start
     for duration in times_ms:
         time += duration / 1000
-        yield protocol.Frame(time, duration, refresh, 0.0, 0.0)
+        yield protocol.Frame(time, duration, refresh, 0, 0)
 
 
 def reading(time, source="sysmon", **values):

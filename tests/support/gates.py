@@ -35,7 +35,7 @@ def trace_rows(frames, noise):
     """Decoded rows of a 120 Hz display, with `noise` others before each frame."""
     rows = []
     for index in range(frames):
-        frame = protocol.Frame((index + 1) / 120, 1000 / 120, 120.0, 0.0, 0.0)
+        frame = protocol.Frame((index + 1) / 120, 1000 / 120, 120.0, 0, 0)
         rows += [*[NOISE] * noise, TraceRow(SUBSYSTEM, "IOMFBServer", NAME, frame)]
     return rows
 

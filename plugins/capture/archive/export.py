@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import csv
 import json
-import math
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,6 +14,8 @@ from typing import Any, TextIO
 
 from engine_host import HostError
 
+from ..files import whole_or_absent
+from ..metrics.frames import second_of
 from ..metrics.summary import FIGURES
 from ..samples import Json
 from ..store import layout
@@ -24,13 +25,27 @@ from .trace import trace_events
 
 EXPORT_VERSION = 1
 
+_NOT_TEXT = re.compile(
+    r"""[\t\r\n]
+    | \s* (
+        [=+\-@\uff1d\uff0b\uff0d\uff20]  # a formula, also in the full-width signs of East Asian keyboards
+        | [(.,$€£¥\uffe5\s]* \d
+        | (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)
+          (uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)? [-/.\s]* \d
+        | (true|false) \s*$
+        | \#\S+[!?]$ | \#N/A$
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
 
 def write(stored: StoredSession, format: str, path: str | Path | None) -> None:
     # Without the byte order mark, spreadsheets read a CSV file in the system's own encoding.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     try:
-        with contextlib.ExitStack() as stack:
-            out = stack.enter_context(open(path, "w", encoding=encoding, newline="")) if path else sys.stdout
+        if not path:
+            return FORMATS[format](stored, sys.stdout)
+        with whole_or_absent(open(path, "w", encoding=encoding, newline="")) as out:
             FORMATS[format](stored, out)
     except BrokenPipeError:
         raise
@@ -40,8 +55,7 @@ def write(stored: StoredSession, format: str, path: str | Path | None) -> None:
 
 def _as_text(label: str) -> str:
     """Keep a spreadsheet from reading a label as a formula, a number or a date."""
-    is_formula = label.lstrip().startswith(("=", "+", "-", "@")) or label.startswith(("\t", "\r", "\n"))
-    return f"'{label}" if label and (is_formula or label.lstrip()[:1].isdigit()) else label
+    return f"'{label}" if _NOT_TEXT.match(label) else label
 
 
 def _write_csv(stored: StoredSession, out: TextIO) -> None:
@@ -49,9 +63,6 @@ def _write_csv(stored: StoredSession, out: TextIO) -> None:
     seconds: defaultdict[int, Json] = defaultdict(dict, stored.rows(layout.SECONDS))
     readings: defaultdict[int, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     labels: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-
-    def second_of(time: float) -> int:
-        return max(0, math.ceil(time) - 1)
 
     for time, _, values, _ in stored.rows(layout.READINGS):
         for name, value in values.items():

@@ -44,15 +44,17 @@ class AppFollower:
                 async with within(context.limits.stall, "the app could not be looked up"):
                     found = await control.process_identifier_for_bundle_identifier(self._bundle_id)
                     pid = found if found and found > 0 else None
-                    # A notification that is already waiting knows better when it happened.
-                    if not self.known.is_set() or ((unsure or pid != context.pid) and events.empty()):
-                        self._set(context, await self._look_up(pid), pid)
-                        unsure = False
+                    if unsure or pid != context.pid:
+                        state = await self._look_up(pid)
+                        # A notification that has come meanwhile knows better when it happened.
+                        if events.empty() or not self.known.is_set():
+                            self._set(context, state, pid)
+                            unsure = False
                 self.known.set()
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(POLL_INTERVAL):
-                        while not unsure:
-                            unsure = not self._take(context, await events.get())
+                        while not (unsure and events.empty()):
+                            unsure |= not self._take(context, await events.get())
 
     async def _look_up(self, pid: int | None) -> str:
         if pid is None:

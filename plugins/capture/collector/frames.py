@@ -23,8 +23,8 @@ class Presentation(NamedTuple):
     ticks: int  # continuous
     previous: int  # the presentation before it, or 0 if the device did not say
     refresh: int  # the panel's interval in ticks, or 0
-    tap_callback: float
-    filter_matched: float
+    tap_callback: int
+    filter_matched: int
 
 
 class Sleep(NamedTuple):
@@ -57,8 +57,8 @@ class FrameAssembler:
                 self._skipped["repeated row"] += 1
                 return
             self._swaps.append(swap)
-        now = time.perf_counter()
-        heapq.heappush(self._held, Presentation(ticks, previous, refresh, arrived or now, now))
+        now = time.perf_counter_ns()
+        heapq.heappush(self._held, Presentation(ticks, previous, refresh, int(arrived * 1e9) or now, now))
         self._newest = max(self._newest, ticks)
         self._quiet = False
         self._release()

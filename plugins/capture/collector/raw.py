@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import msgpack
 
+from ..files import whole_or_absent
 from .faults import Fault
 
 SIGNATURE = b"engine-host raw capture "
@@ -80,11 +81,13 @@ class RawWriter:
         self._pack = msgpack.Packer(default=repr).pack
         self._pending = bytearray()
         self._blocks: list[bytes] = []
-        with _using(path), open(path, "r+b" if resume else "xb", opener=_privately) as file:
+        with _using(path):
             if resume:
-                file.truncate(max(end for _, end in _blocks(file, path)))
+                with open(path, "r+b") as file:
+                    file.truncate(max(end for _, end in _blocks(file, path)))
             else:
-                file.write(b"%b%d\n" % (SIGNATURE, VERSION))
+                with whole_or_absent(open(path, "xb", opener=_privately)) as new:
+                    new.write(b"%b%d\n" % (SIGNATURE, VERSION))
 
     def write(self, record: tuple[Any, ...]) -> None:
         self._pending += self._pack(record)

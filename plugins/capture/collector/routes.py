@@ -11,7 +11,7 @@ from pymobiledevice3.lockdown import LockdownClient, create_using_usbmux
 from pymobiledevice3.lockdown_service_provider import LockdownServiceProvider
 from pymobiledevice3.services.dvt.instruments.dvt_provider import DvtProvider
 
-from ..protocol import Connected, Device
+from ..protocol import Connected, Device, plain_udid
 from .faults import Fault, describe
 
 CLOSE_TIMEOUT = 1.0
@@ -50,8 +50,7 @@ async def _attached() -> dict[str, usbmux.MuxDevice]:
 async def find_device(udid: str | None) -> str:
     attached = list(await _attached())
     if udid is not None:
-        wanted = udid.strip().replace("-", "").upper()
-        attached = [serial for serial in attached if serial.replace("-", "").upper() == wanted]
+        attached = [serial for serial in attached if plain_udid(serial) == plain_udid(udid)]
     if not attached:
         raise Fault("no-device", f" with the UDID {udid}" if udid else "")
     if len(attached) > 1:

@@ -47,7 +47,11 @@ def add_commands(commands: Any) -> None:
 
     add = output(command("export", "stored", "write a session as CSV, JSON or a Perfetto trace", json=False))
     add("id", metavar="ID", help=_SESSION)
-    add("--format", choices=("csv", "json", "trace"), help="by default json for a .json file, else csv")
+    add(
+        "--format",
+        choices=("csv", "json", "trace"),
+        help="by default trace for .trace.json, json for .json, else csv",
+    )
 
     add = output(command("compare", "stored", "compare session B with session A"))
     add("a", metavar="A", help=_SESSION)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import sys
@@ -12,8 +13,11 @@ from pathlib import Path
 from engine_host import HostError, data_root
 
 from ..archive import Archive
+from ..files import whole_or_absent
 from ..samples import Json
 from . import text
+
+_SUFFIXES = {".trace.json": "trace", ".trace": "trace", ".json": "json"}
 
 
 def open_archive(options: Namespace) -> Archive:
@@ -28,7 +32,8 @@ def _emit(options: Namespace, document: object, plain: str) -> None:
     if options.output is None:
         return print(content)
     try:
-        Path(options.output).write_text(content + "\n", encoding="utf-8")
+        with whole_or_absent(open(options.output, "w", encoding="utf-8")) as out:
+            print(content, file=out)
     except OSError as error:
         raise HostError(f"cannot write this: {error.strerror}", options.output) from error
 
@@ -45,8 +50,9 @@ def sessions(options: Namespace) -> int:
         pages.append(archive.sessions(500, pages[-1]["next"]))
     found = [session for page in pages for session in page["sessions"]]
     rows = [("ID", "STARTED", "LENGTH", "STATE", "DEVICE", "NAME", "RESULT"), *map(_listed, found)]
-    _emit(options, found, text.table(rows) if found else "No sessions are stored.")
     problems = [problem for page in pages for problem in page["unreadable"]]
+    nothing = "No stored session can be read." if problems else "No sessions are stored."
+    _emit(options, found, text.table(rows) if found else nothing)
     for problem in problems:
         print(f"engine-host: {problem}", file=sys.stderr)
     return 1 if problems else 0
@@ -64,7 +70,11 @@ def _listed(session: Json) -> tuple[str, ...]:
 
 
 def export(options: Namespace) -> None:
-    by_suffix = "json" if (options.output or "").lower().endswith(".json") else "csv"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected to a file, it would otherwise lose the labels that the system's encoding lacks.
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    name = (options.output or "").lower()
+    by_suffix = next((format for suffix, format in _SUFFIXES.items() if name.endswith(suffix)), "csv")
     open_archive(options).export(options.id, options.format or by_suffix, options.output)
 
 
@@ -88,7 +98,7 @@ def _compared(rows: list[Json]) -> str:
     for row in rows:
         sides = (text.amount(row.get(side), row["unit"]) for side in "ab")
         change = text.amount(row.get("change"), row["unit"], signed=True)
-        percent = f"{row['changePercent']:+.1f}%" if "changePercent" in row else ""
+        percent = f"{row['changePercent']:+z.1f}%" if "changePercent" in row else ""
         lines.append((row["metric"], *sides, change, percent, row["verdict"] or ""))  # type: ignore[arg-type]
     return text.table(lines, "  ")
 

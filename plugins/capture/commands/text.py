@@ -33,7 +33,7 @@ def amount(value: float | None, unit: str = "", signed: bool = False) -> str:
     if unit in _BYTE_UNITS:
         divisor, unit = _BYTE_UNITS[unit]
         value /= divisor
-    digits = f"{value:{'+' if signed else ''}{'d' if isinstance(value, int) else '.2f'}}"
+    digits = f"{value:{'+' if signed else ''}{'d' if isinstance(value, int) else 'z.2f'}}"
     return f"{digits} {unit}".rstrip()
 
 
@@ -86,6 +86,8 @@ def report(session: Json) -> str:
     ]
     facts = {
         "App": session["app"],
+        "Frames left out": diagnostics["excludedFrameCount"]
+        and f"{diagnostics['excludedFrameCount']}, while the app was away",
         "Frame source": session["frameSource"],
         "Data": diagnostics["dataCompleteness"],
     }

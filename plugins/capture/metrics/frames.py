@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from operator import mul
 
@@ -15,23 +15,26 @@ BIG_JANK_NS = 125_000_000
 HISTORY = 3
 
 
+def second_of(time: float) -> int:
+    """A second includes its end, and not its start."""
+    return max(0, math.ceil(time) - 1)
+
+
 class JankJudge:
     """Judges each frame against the three before it. The history restarts after a jank."""
 
     def __init__(self) -> None:
-        self._history: tuple[int, ...] = ()
+        self._history: deque[int] = deque(maxlen=HISTORY)
 
     def restart(self) -> None:
-        self._history = ()
+        self._history.clear()
 
     def judge(self, nanoseconds: int) -> int:
         history = self._history
         if nanoseconds > JANK_NS and len(history) == HISTORY and nanoseconds * HISTORY > 2 * sum(history):
-            self._history = ()
+            history.clear()
             return BIG_JANK if nanoseconds > BIG_JANK_NS else JANK
-        self._history = (
-            (history[1], history[2], nanoseconds) if len(history) == HISTORY else (*history, nanoseconds)
-        )
+        history.append(nanoseconds)
         return SMOOTH
 
 
@@ -114,7 +117,7 @@ class Seconds:
             start = end - row[1] / 1e9
             if start > self._second + 1:
                 closed += self.close()
-                self._second = math.ceil(start) - 1
+                self._second = second_of(start)
             while end > self._second + 1:
                 self._covered += self._second + 1 - max(start, self._second)
                 closed += self.close()

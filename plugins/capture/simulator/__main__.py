@@ -1,4 +1,5 @@
 import asyncio
+import tempfile
 
 from ..protocol import Listening, Simulate
 from ..stdio import HostPipes
@@ -13,11 +14,12 @@ async def main() -> None:
     if not isinstance(job, Simulate):
         return
     phone = Phone(parse_scenario(job.scenario))
-    async with listening(phone) as address, asyncio.TaskGroup() as tasks:
-        playing = tasks.create_task(phone.play())
-        pipes.write([Listening(address, phone.udid)])
-        await pipes.closed.wait()
-        playing.cancel()
+    with tempfile.TemporaryDirectory(prefix="engine-host-") as folder:
+        async with listening(phone, folder) as address, asyncio.TaskGroup() as tasks:
+            playing = tasks.create_task(phone.play())
+            pipes.write([Listening(address, phone.udid, folder)])
+            await pipes.closed.wait()
+            playing.cancel()
 
 
 if __name__ == "__main__":

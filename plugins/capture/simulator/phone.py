@@ -113,7 +113,7 @@ class Phone:
                 for observer in list(self.observers):
                     await observer.caught_up()
             await asyncio.sleep(0 if target < now else self._until_next_flush())
-        self.clock.run_until(math.inf)
+        self.clock.idle()
         self._tell("end")
         self.ended.set()
 

@@ -6,7 +6,6 @@ import functools
 import json
 import os
 import socket
-import tempfile
 from collections.abc import AsyncIterator
 
 from .connections import Service, serve
@@ -20,8 +19,8 @@ MAX_SOCKET_PATH = 100
 
 
 @contextlib.asynccontextmanager
-async def listening(phone: Phone) -> AsyncIterator[str]:
-    """Serve the device, and give the address of its usbmuxd."""
+async def listening(phone: Phone, folder: str) -> AsyncIterator[str]:
+    """Serve the device, and give the address of its usbmuxd: a socket in `folder`, where that can be."""
     with contextlib.ExitStack() as stack:
 
         async def listen_on_loopback(service: Service) -> int:
@@ -36,7 +35,7 @@ async def listening(phone: Phone) -> AsyncIterator[str]:
             )
             phone.values["EngineHostTunneld"] = f"{LOOPBACK}:{await listen_on_loopback(_tunneld(discovery))}"
 
-        path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="engine-host-")), "usbmux")
+        path = os.path.join(folder, "usbmux")
         if phone.scenario.problem == "no-usbmuxd":
             yield path if _can_listen_at(path) else _deaf_address(stack)
         elif _can_listen_at(path):

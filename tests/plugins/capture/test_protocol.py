@@ -8,7 +8,7 @@ MESSAGES = [
     protocol.Record(udid="00008110-000A", sources=["frames"], extra_sources=[], limits={"stall": 2.5}),
     protocol.Connected("00008110-000A", "小明的 iPhone", "iPhone15,2", "17.5", "tunnel", False),
     protocol.Clock(259200.123456789, 12.5, 1.0, 0.0002),
-    protocol.Frame(259200.2, 16.667, None, 12.6, 12.61),
+    protocol.Frame(259200.2, 16.667, None, 12_600_000_000, 12_610_000_000),
     protocol.Sample(259201.0, "sysmon", {"appCpu": 103.5}),
     protocol.Gap(1.0, 2.0, "*", "disconnected", 0),
     protocol.Ended("failed", "locked", "Unlock it."),

@@ -20,6 +20,7 @@ from captures import (
 from engine_host.plugins.capture import protocol
 from engine_host.plugins.capture import session as session_module
 from engine_host.plugins.capture.link import Crashed
+from engine_host.plugins.capture.request import Request
 from engine_host.plugins.sessions.errors import BadRequest, UnknownSession, WrongState
 
 
@@ -165,6 +166,7 @@ def test_added_sources_are_recorded_refused_or_marked_failed(boot):
             return [
                 Source("lobby", {"players": ("players", "Players online")}, players),
                 Source("thief", {"appCpu": ("%", "CPU")}, players),
+                Source("app", {"level": ("", "Level")}, players),
                 Source("broken", {"mine": ("", "Mine")}, broken),
             ]
         """)
@@ -177,6 +179,7 @@ def test_added_sources_are_recorded_refused_or_marked_failed(boot):
         "state": "failed",
         "cause": "ValueError: 'other' is not among its metrics",
     }
+    assert "'app' is refused: another source has that name" in host.log_text()
     assert "'thief' is refused: the metric 'appCpu' belongs to the source 'sysmon'" in host.log_text()
     assert archive_of(host).timeline(ended["id"])["series"]["players"]["value"] == [2, 4]
 
@@ -227,8 +230,15 @@ def test_a_phone_has_one_session_at_a_time(boot):
     host = boot(CAPTURE_ON)
     start(host, opening(), ends=False, device="0000")
     start(host, opening(), ends=False, device="0001")
-    with pytest.raises(WrongState, match="already recording"):
-        start(host, opening(), device="0000")
+    start(host, opening(), ends=False, device="00AB-01")
+    for device in ("0000", " 00ab01\n", None):
+        with pytest.raises(WrongState, match="already recording"):
+            start(host, opening(), device=device)
+
+
+def test_names_are_taken_as_they_were_pasted():
+    request = Request.checked(" SIM ", app="com.example.game\r\n")
+    assert (request.device, request.needs_phone, request.job.app) == ("sim", False, "com.example.game")
 
 
 def test_a_stop_while_reconnecting_marks_the_gap(boot):

@@ -1,8 +1,13 @@
 """Sessions of the simulator, through the collector and pymobiledevice3."""
 
+import os
+import time
+
 import psutil
 import pytest
 from captures import CAPTURE_ON, WORKED_EXAMPLE, archive_of, finish, record, scenario_file, start, wait
+
+from engine_host.plugins.capture.simulator.scenario import load_scenario
 
 
 def children_of(session):
@@ -17,6 +22,70 @@ def test_a_scenario_gives_exactly_its_frames(boot, either_loop, tmp_path):
     assert figures == [100, 53.097, 2, 1, 13.274]
     assert session["diagnostics"]["dataCompleteness"] == "complete"
     assert set(session["diagnostics"]["filterYieldReasonCounts"]) == {"message-limit", "active-time"}
+
+
+def test_a_speed_beyond_what_can_be_played_does_not_stretch_the_timeline(boot, tmp_path):
+    host, began = boot(CAPTURE_ON), time.perf_counter()
+    session = record(host, scenario=scenario_file(tmp_path, frameTimesMs=[10], repeat=3000, speed=100_000))
+    assert session["summary"]["seconds"] == 30
+    # Around the scenario the clock runs at 20 times real time, and it may lead the frames by 10 s.
+    assert session["duration"] < 2 * (30 + 10 + 20 * (time.perf_counter() - began))
+
+
+@pytest.mark.parametrize("ios", ["16.7", "17.5"])
+def test_a_mark_lands_within_5_ms_of_its_frame_on_a_clock_that_is_offset_drifts_and_sleeps(
+    boot, tmp_path, ios
+):
+    sleepy = load_scenario("sleepy-clock")
+    keys = {
+        **sleepy.document,
+        "ios": ios,
+        "durationS": 1e6,
+        "events": [{"atS": 1.2, "do": "sleep", "forS": 1}],
+    }
+    host = boot(CAPTURE_ON, virtual=False)
+    session = start(host, scenario=scenario_file(tmp_path, **keys))
+    recording, marked = session.recording, []
+
+    def mark():
+        # The machine may take the thread away, so the moment is known only to lie between two readings.
+        before, _, after = time.perf_counter(), session.mark("now"), time.perf_counter()
+        marked.append((before, after, recording.clock))
+
+    def device_time(moment):
+        return sleepy.clock.offset_s + moment * (1 + sleepy.clock.drift_ppm / 1e6) - recording.origin
+
+    wait(host, lambda: session.state == "running")
+    session.after(0.05, mark, repeat=True)
+    wait(host, lambda: recording.gap_count)
+    awake = len(marked)
+    wait(host, lambda: len(marked) > awake + 20)
+    ended = finish(host, session, stop=True)
+
+    stored = archive_of(host)
+    assert [gap["reason"] for gap in stored.timeline(session.id)["gaps"]] == ["asleep"]
+    # The frames keep the device's own stamps: one grid of refreshes, before the sleep and after it.
+    frames = [each["time"] for each in stored.samples(session.id, 10_000, kind="frame")["samples"]]
+    assert all(abs(round((each - frames[0]) * 60) / 60 - (each - frames[0])) < 1e-5 for each in frames)
+    assert device_time(marked[0][0]) - 2 < frames[0] < frames[-1] < device_time(time.perf_counter())
+    for each, (before, after, clock) in zip(stored.marks(session.id)["marks"], marked, strict=True):
+        # On a machine too busy to read a clock quickly or often, the stated error must own up to it.
+        overdue = max(0, before - clock.host_time - 1) * 0.01
+        allowed = 0.005 + (clock.error > 0.001) * 3 * clock.error + overdue
+        assert device_time(before) - allowed < each["time"] < device_time(after) + allowed
+        assert ended["clock"]["errorMs"] >= round(clock.error * 1e3, 3)
+
+
+def test_the_folder_of_a_simulator_that_was_killed_is_removed(boot):
+    host = boot(CAPTURE_ON)
+    session = start(host)
+    wait(host, lambda: session.state == "running")
+    folder = session.link._simulator_folder
+    children_of(session)[1].kill()
+    wait(host, lambda: session.state == "reconnecting")
+    assert os.path.isdir(folder)
+    finish(host, session, stop=True)
+    assert not os.path.exists(folder)
 
 
 def test_two_sessions_run_at_once_and_leave_no_process(boot):

@@ -144,6 +144,33 @@ def test_csv_has_a_row_a_second_and_labels_stay_text(story, tmp_path):
     assert {row["simulated"] for row in rows} == {"true"}
 
 
+def test_only_labels_that_a_spreadsheet_would_change_are_quoted(boot, tmp_path):
+    changed = [
+        "\uff1d1+1",
+        " =1",
+        "\t=1",
+        ".5",
+        "(5)",
+        "$5",
+        "1e3",
+        "May 5",
+        "SEPT-1",
+        "TRUE",
+        "#N/A",
+        "#REF!",
+    ]
+    kept = ["boss 2", "[boss]", "Market 2", "true ending", "#1 seed", "首领"]
+    host = boot(CAPTURE_ON)
+    session = start(host, opening(), ends=False)
+    wait(host, lambda: session.state == "running")
+    for second, label in enumerate(changed + kept):
+        session.server_side.mark(label, second + 0.5)
+    finish(host, session, stop=True)
+    archive_of(host).export("latest", "csv", tmp_path / "out.csv")
+    with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["marks"] for row in csv.DictReader(file)] == [f"'{each}" for each in changed] + kept
+
+
 def test_json_holds_everything(story, tmp_path):
     story.export("latest", "json", tmp_path / "out.json")
     exported = json.loads((tmp_path / "out.json").read_text())

@@ -5,7 +5,7 @@ from engine_host.plugins.capture.protocol import Clock, Ended, Frame, Gap, Recon
 
 
 def frame(second):
-    return Frame(float(second), 1000.0, None, 0.0, 0.0)
+    return Frame(float(second), 1000.0, None, 0, 0)
 
 
 async def test_a_full_buffer_drops_samples_counts_them_and_keeps_the_rest():

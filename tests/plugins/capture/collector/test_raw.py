@@ -77,6 +77,18 @@ def test_an_existing_file_is_never_overwritten(tmp_path):
     assert path.read_text() == "years of work"
 
 
+def test_a_file_that_could_not_be_begun_is_not_left_in_the_way(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        with pytest.raises(Fault, match="too large"):
+            raw.RawWriter(str(tmp_path / "game.raw"), resume=False)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == []
+
+
 HEADER = raw.SIGNATURE + b"1\n"
 
 

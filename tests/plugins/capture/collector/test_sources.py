@@ -2,7 +2,7 @@ import asyncio
 import contextlib
 
 import pytest
-from devices import APP, ROUTES, endless, recording, run_job, simulator
+from devices import APP, ROUTES, Child, endless, recording, run_job, simulator
 
 from engine_host.plugins.capture import protocol
 from engine_host.plugins.capture.protocol import (
@@ -15,6 +15,7 @@ from engine_host.plugins.capture.protocol import (
     Sample,
     SourceState,
 )
+from engine_host.plugins.capture.simulator import system
 from engine_host.plugins.capture.simulator.phone import Phone
 from engine_host.plugins.capture.simulator.scenario import load_scenario, parse_scenario
 from engine_host.plugins.capture.simulator.server import listening
@@ -99,15 +100,31 @@ def test_several_devices_record_at_once():
             assert collector.frame_times == [ms] * 100
 
 
-async def test_restarted_sources_share_the_one_dvt_connection():
+async def test_restarted_sources_share_the_one_dvt_connection(tmp_path):
     events = [{"atS": second, "do": "bad-opcode"} for second in (1, 20)]
     phone = Phone(parse_scenario({"speed": 20, "durationS": 40, "events": events}))
-    async with listening(phone) as address:
+    async with listening(phone, str(tmp_path)) as address:
         playing = asyncio.create_task(phone.play())
         collector = await asyncio.to_thread(run_job, protocol.Record(usbmux=address, app=APP))
         await playing
     assert collector.diagnostics["sourceRestartCount"] >= 1
     assert phone.instrument_connections == 1
+
+
+async def test_notifications_that_name_no_known_state_lead_to_a_look_up(tmp_path, monkeypatch):
+    monkeypatch.setitem(system._DESCRIPTIONS, "background", "Unknown")
+    phone = Phone(parse_scenario({"events": [{"atS": 0.2, "do": "background"}] * 5}))
+
+    def follow(address):
+        with Child(protocol.COLLECTOR_COMMAND) as collector:
+            collector.send(protocol.Record(usbmux=address, app=APP))
+            collector.until(AppState, count=2)
+        return [each.state for each in collector.of(AppState)]
+
+    async with listening(phone, str(tmp_path)) as address:
+        playing = asyncio.create_task(phone.play())
+        assert await asyncio.to_thread(follow, address) == ["foreground", "background"]
+        playing.cancel()
 
 
 PLUGIN = """

@@ -1,9 +1,13 @@
 import io
 import json
+import os
+import signal
 import subprocess
+import sys
 
+import psutil
 import pytest
-from captures import CAPTURE_ON, SIXTY, WORKED_EXAMPLE, frames, opening, record, scenario_file
+from captures import CAPTURE_ON, SIXTY, WORKED_EXAMPLE, frames, opening, reading, record, scenario_file
 
 from engine_host.cli.main import main
 from engine_host.plugins.capture.commands.view import live_view
@@ -24,6 +28,17 @@ def test_ctrl_c_gives_the_summary_and_the_simulator_passes_verify(cli):
     command.signal()
     assert command.finish() == 0
     assert command.output.count("\npass ") == 6 and "[simulated], stopped" in command.output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
+def test_sigterm_to_every_process_as_a_service_manager_sends_it_loses_nothing(cli):
+    command = cli("capture", "--scenario", "smooth")
+    command.wait_for(" s  FPS")
+    for child in psutil.Process(command.process.pid).children():
+        child.terminate()
+    command.signal(signal.SIGTERM)
+    assert command.finish() == 0
+    assert "crashed" not in command.output and command.output.split()[-2:] == ["Data", "complete"]
 
 
 def test_a_replay_gives_the_same_result(cli, tmp_path):
@@ -55,6 +70,22 @@ def test_a_mistake_gets_one_message(cli, tmp_path, arguments, message):
     assert command.finish() == 1
     [line] = command.output.splitlines()
     assert message in line
+
+
+def test_an_app_that_never_shows_fails_the_capture(cli):
+    command = cli("capture", "--scenario", "worked-example", "--app", "com.example.gaem")
+    assert command.finish() == 1
+    assert "com.example.gaem was never in the foreground" in command.output
+    assert "[simulated], failed" in command.output and "100, while the app was away" in command.output
+
+
+def test_an_export_to_standard_output_is_utf_8_in_any_locale(boot, cli):
+    host = boot(CAPTURE_ON)
+    record(host, [*opening(), reading(0.5, "battery", batteryTemperature=30)])
+    command = cli(
+        "export", "latest", "--data", host.data_root, env={**os.environ, "PYTHONIOENCODING": "ascii"}
+    )
+    assert command.finish() == 0 and "(°C)" in command.output
 
 
 def test_devices_lists_the_simulator_and_what_is_missing(cli):
@@ -101,6 +132,27 @@ def test_listings_label_simulated_data_and_escape_control_codes(pair, capsys, tm
     assert shown.count("[simulated]") == 4 and "\x1b" not in shown and "jank unavailable" in shown
     assert main(["export", pair[1]["id"], pair[-1], "--output", str(tmp_path / "a.json")]) == 0
     assert json.loads((tmp_path / "a.json").read_text())["session"] == pair[1]
+
+
+@pytest.mark.parametrize(("name", "key"), [("a.JSON", "samples"), ("a.trace.json", "traceEvents")])
+def test_an_export_s_format_follows_the_file_s_name(pair, tmp_path, name, key):
+    assert main(["export", "latest", pair[-1], "--output", str(tmp_path / name)]) == 0
+    assert key in json.loads((tmp_path / name).read_text())
+
+
+@pytest.mark.parametrize("arguments", [["export", "latest"], ["sessions"]])
+def test_a_file_that_does_not_fit_is_not_left_half_written(pair, cli, tmp_path, arguments):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "out"
+    command = cli(
+        *arguments,
+        pair[-1],
+        f"--output={path}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert command.finish() == 1
+    assert "cannot write" in command.output and not path.exists()
 
 
 def test_the_terminal_view_draws_a_panel(pair):

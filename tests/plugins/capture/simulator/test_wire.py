@@ -124,7 +124,7 @@ def test_a_real_time_mapping_places_absolute_ticks_on_the_continuous_clock():
     ],
 )
 @pytest.mark.parametrize("kind", [dtx.DATA, dtx.OBJECT])
-async def test_real_noise_on_every_channel_costs_no_frame(name, kind):
+async def test_real_noise_on_every_channel_costs_no_frame(name, kind, tmp_path):
     noise = (REAL / name).read_bytes()
     phone = Phone(parse_scenario({"frameTimesMs": [20.0] * 50, "speed": 5}))
 
@@ -135,7 +135,7 @@ async def test_real_noise_on_every_channel_costs_no_frame(name, kind):
                     instrument.peer.push(instrument.channel, kind, noise)
             await asyncio.sleep(0.02)
 
-    async with listening(phone) as address, asyncio.TaskGroup() as tasks:
+    async with listening(phone, str(tmp_path)) as address, asyncio.TaskGroup() as tasks:
         tasks.create_task(phone.play())
         pestering = tasks.create_task(pester())
         collector = await asyncio.to_thread(run_job, Record(usbmux=address, app=phone.scenario.app))
@@ -184,7 +184,7 @@ def conversations(chance):
     }
 
 
-async def test_a_device_that_has_been_sent_junk_still_records():
+async def test_a_device_that_has_been_sent_junk_still_records(tmp_path):
     chance, failures = random.Random(11), []
     asyncio.get_running_loop().set_exception_handler(lambda _, context: failures.append(context))
     phone = Phone(parse_scenario({"ios": "17.5", "durationS": 1e6, "speed": 20}))
@@ -209,7 +209,7 @@ async def test_a_device_that_has_been_sent_junk_still_records():
                 await reader.read()
         assert phone.observers == []
 
-    async with listening(phone) as address:
+    async with listening(phone, str(tmp_path)) as address:
         playing = asyncio.create_task(phone.play())
         await send_junk(address)
         assert await asyncio.to_thread(first_frame, address) == pytest.approx(1000 / 60)
