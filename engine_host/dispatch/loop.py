@@ -187,6 +187,10 @@ class HostLoop(_Beneath):
     def close(self) -> None:
         raise RuntimeError("the component owns this event loop, and closes it at shutdown")
 
+    @property
+    def waits_on_real_things(self) -> bool:
+        return self.uses_io or bool(self._thread_jobs)
+
     def running_jobs(self) -> list[str]:
         return [name for job, (name, _) in self._thread_jobs.items() if not job.done()]
 
@@ -204,6 +208,8 @@ class HostLoop(_Beneath):
                 getattr(transport, "abort", transport.close)()
 
     def dispose(self) -> None:
+        for task in self.tasks.all(self):
+            task._log_destroy_pending = False  # type: ignore[attr-defined]  # The shutdown has named it.
         for number in list(self._signal_handlers_set):
             self.remove_signal_handler(number)
         self._disposed = True

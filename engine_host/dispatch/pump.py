@@ -13,13 +13,11 @@ from dataclasses import dataclass, field
 from engine_host.dispatch.clock import EPSILON, VirtualClock
 from engine_host.dispatch.loop import HostLoop
 from engine_host.dispatch.series import Series
-from engine_host.dispatch.tasks import callable_name
+from engine_host.dispatch.tasks import callable_name, pass_on_interrupt
 
 MIN_ROUNDS = 8
 MAX_ROUNDS = 64
 BUDGET = 0.002
-#: What a script may raise without ending the host. Others, such as KeyboardInterrupt, pass through.
-SCRIPT_ERRORS = (Exception, SystemExit, asyncio.CancelledError)
 
 _POLL_INTERVAL = 0.001
 _HEARTBEAT = 1.0
@@ -214,7 +212,7 @@ class Pump:
                     callback = handle._callback
                     try:
                         handle._context.run(callback, *handle._args)
-                    except SCRIPT_ERRORS as error:
+                    except BaseException as error:
                         self._report(callback, error)
                     if now() >= deadline:
                         break
@@ -236,6 +234,7 @@ class Pump:
         return "max-rounds" if visit.rounds >= MAX_ROUNDS else None
 
     def _report(self, callback: object, error: BaseException) -> None:
+        pass_on_interrupt(error)
         # A task keeps a SystemExit as its result and raises it too; it is reported as the task's.
         if not isinstance(getattr(callback, "__self__", None), asyncio.Task) or isinstance(error, Exception):
             message = f"the asyncio callback {callable_name(callback)} failed"
@@ -245,10 +244,12 @@ class Pump:
         loop, clock = self._loop, self._dispatcher.clock
         while not loop.stop_requested:
             loop.collect_jobs()
-            if self._work_time(now := clock.now()) > now:
-                time.sleep(_POLL_INTERVAL)
+            if (work := self._work_time(now := clock.now())) > now:
+                jumps = self._dispatcher.virtual and work < math.inf and not loop.waits_on_real_things
+                if not jumps:
+                    time.sleep(_POLL_INTERVAL)
                 if isinstance(clock, VirtualClock):
-                    clock.advance(_POLL_INTERVAL)
+                    clock.advance_to(work if jumps else now + _POLL_INTERVAL)
             self._advance(_Visit(1), math.inf)
 
     def close(self) -> None:

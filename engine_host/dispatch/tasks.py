@@ -26,6 +26,14 @@ def callable_name(function: Any) -> str:
     return str(getattr(function, "__qualname__", None) or type(function).__qualname__)
 
 
+def pass_on_interrupt(error: BaseException) -> None:
+    """Nothing that a script raises ends the host, but Ctrl-C and pytest's verdicts are not the script's."""
+    if isinstance(error, KeyboardInterrupt) or any(
+        kind.__module__ == "_pytest.outcomes" for kind in type(error).__mro__
+    ):
+        raise error
+
+
 class TaskBook:
     """Every entry leaves by its task's done-callback, so a waiting task costs no time."""
 

@@ -51,8 +51,8 @@ class Watchdog:
     ) -> None:
         """`running` names the component and the task that hold the thread."""
         self.on_stall: Callable[[Place], None] = lambda place: None
-        #: Called in the watchdog's thread, while the hang lasts.
-        self.on_hang: Callable[[Place], None] = lambda place: None
+        #: Called in the watchdog's thread with the hang's age, again and again while it lasts.
+        self.on_hang: Callable[[Place, float], None] = lambda place, age: None
         self._monitor = monitor
         self._budget = budget
         self._log = log
@@ -97,10 +97,13 @@ class Watchdog:
             if self._samples[0] != began:
                 self._samples = (began, Counter())
             self._samples[1][place] += 1
-            if age > max(HANG_SECONDS, self._budget) and hung != began and not self._debugged(began):
-                hung = began
-                self._log.warning(f"stall: the thread has been held for {age:.1f} s and still is, {place}")
-                self.on_hang(place)
+            if age > max(HANG_SECONDS, self._budget) and not self._debugged(began):
+                if hung != began:
+                    hung = began
+                    self._log.warning(
+                        f"stall: the thread has been held for {age:.1f} s and still is, {place}"
+                    )
+                self.on_hang(place, age)
 
     def _debugged(self, began: float) -> bool:
         return self._debugged_turn == began or "pydevd" in sys.modules

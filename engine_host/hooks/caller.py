@@ -10,7 +10,7 @@ from typing import Any
 
 import pluggy
 
-from engine_host.dispatch.pump import SCRIPT_ERRORS
+from engine_host.dispatch.tasks import describe_task, pass_on_interrupt
 from engine_host.hooks.plugins import Plugin, Plugins, boot_failure
 from engine_host.runtime.component import Component
 
@@ -120,7 +120,7 @@ class Hooks:
         try:
             wrapper: Any = _start(impl, arguments)
             next(wrapper)
-        except SCRIPT_ERRORS as error:
+        except BaseException as error:
             self._failed(name, impl, error)
             return await self._call(name, inner, arguments)
         outcome = pluggy.Result(await self._call(name, inner, arguments), None)
@@ -130,7 +130,7 @@ class Hooks:
         except StopIteration as stop:
             if impl.wrapper:
                 return stop.value
-        except SCRIPT_ERRORS as error:
+        except BaseException as error:
             self._failed(name, impl, error)
         return outcome.get_result()
 
@@ -140,7 +140,7 @@ class Hooks:
             return None
         try:
             result = _start(impl, arguments)
-        except SCRIPT_ERRORS as error:
+        except BaseException as error:
             return self._failed(name, impl, error)
         if not inspect.iscoroutine(result):
             return result
@@ -149,21 +149,21 @@ class Hooks:
         timeout = max(plugin.timeout, _LONG_TIMEOUTS.get(name, 0))
         try:
             await asyncio.wait([task], timeout=timeout)
-            if task.done():
-                return task.result()
-            plugin.timeouts += 1
-            raise TimeoutError(f"{name} hung: it was cancelled after {timeout:g} s (hookTimeout)")
-        except (Exception, SystemExit) as error:
-            return self._failed(name, impl, error)
-        except asyncio.CancelledError as error:
-            if not task.done() or ((caller := asyncio.current_task()) and caller.cancelling()):
-                raise
-            # A start that was cancelled has not started.
-            return self._failed(name, impl, error) if name in _BOOT_HOOKS else None
         finally:
-            task.cancel()
+            hung = task.cancel()
+        if hung:
+            plugin.timeouts += 1
+            text = f"{name} hung: it was cancelled after {timeout:g} s (hookTimeout)\n{describe_task(task)}"
+            return self._failed(name, impl, TimeoutError(text))
+        if task.cancelled() and name not in _BOOT_HOOKS:  # A start that was cancelled has not started.
+            return None
+        try:
+            return task.result()
+        except BaseException as error:
+            return self._failed(name, impl, error)
 
     def _failed(self, name: str, impl: pluggy.HookImpl, error: BaseException) -> Any:
+        pass_on_interrupt(error)
         plugin = self._plugins.by_name[impl.plugin_name]
         if name in _BOOT_HOOKS:
             raise boot_failure(plugin.settings, f"start, in {name}", error) from error

@@ -12,7 +12,7 @@ from typing import Any
 
 import pluggy
 
-from engine_host.dispatch.pump import SCRIPT_ERRORS
+from engine_host.dispatch.tasks import pass_on_interrupt
 from engine_host.errors import HostError
 from engine_host.hooks import discovery, specs
 from engine_host.hooks.listing import PluginSettings
@@ -53,6 +53,7 @@ class Plugin:
 
 def boot_failure(settings: PluginSettings, doing: str, error: BaseException) -> HostError:
     """The one message for a plugin that stops the boot."""
+    pass_on_interrupt(error)
     name = settings.plugin
     if isinstance(error, HostError):
         message = (
@@ -89,7 +90,7 @@ class Plugins:
         for plugin in self:
             try:
                 self._register(host, plugin)
-            except SCRIPT_ERRORS as error:
+            except BaseException as error:
                 raise boot_failure(plugin.settings, "load", error) from error
         self._check_hook_names()
 
@@ -122,7 +123,7 @@ class Plugins:
             )
         try:
             module = found.load()
-        except SCRIPT_ERRORS as error:
+        except BaseException as error:
             raise boot_failure(settings, "load", error) from error
         requires = getattr(module, "requires", ())
         for required in [requires] if isinstance(requires, str) else requires:
@@ -141,6 +142,10 @@ class Plugins:
             raise HostError("create_plugin returned None instead of the object that has the hooks")
         self.manager.register(plugin.object, plugin.name)
         plugin.hooks = sorted({hook.name for hook in self.manager.get_hookcallers(plugin.object) or ()})
+        if not create and not plugin.hooks:
+            for name, kind in inspect.getmembers(module, inspect.isclass):
+                if any(self.manager.parse_hookimpl_opts(kind, member) is not None for member in vars(kind)):
+                    raise HostError(f"its hooks are in the class {name}, but no create_plugin makes one")
 
     def _add_specs(self, module: Any) -> None:
         holder = getattr(module, "hookspecs", module)

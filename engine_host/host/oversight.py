@@ -7,6 +7,7 @@ import contextlib
 import os
 import signal
 from collections.abc import Mapping
+from time import perf_counter
 from typing import Any
 
 from engine_host.dispatch.dispatcher import Dispatcher
@@ -44,6 +45,7 @@ class Oversight:
         self._cleanup = contextlib.ExitStack()
         self._interrupt_signal: int | None = None
         self._hung_turn: float | None = None
+        self._interrupted_turn: float | None = None
         dispatcher.monitor.sections.append(self._figures)
 
     def start(self, project: Project) -> None:
@@ -91,18 +93,22 @@ class Oversight:
             fate = "; its hooks are no longer called" if plugin.suspended else ""
             self._log.warning(f"plugin {plugin.name} held the thread in {place.callback}{fate}")
 
-    def _interrupt_plugin(self, place: Place) -> None:
+    def _interrupt_plugin(self, place: Place, age: float) -> None:
         """Only a signal ends a `time.sleep` or an endless loop, so on Windows the hang is just reported."""
         monitor = self._dispatcher.monitor
         if (plugin := self._plugin_at(place.origin)) and self._interrupt_signal is not None:
+            # A plugin that is stopping may be writing its last data, and no script waits for it.
+            limit = max(HANG_SECONDS, plugin.timeout) if plugin.stopped else HANG_SECONDS
+            if age < limit or self._interrupted_turn == monitor.busy_since:
+                return
             plugin.stalls = STALLS_ALLOWED - 1
-            self._hung_turn = monitor.busy_since
+            self._hung_turn = self._interrupted_turn = monitor.busy_since
             signal.pthread_kill(monitor.thread, self._interrupt_signal)
 
     def _on_interrupt(self) -> None:
         turn, self._hung_turn = self._hung_turn, None
         if turn is not None and turn == self._dispatcher.monitor.busy_since:
-            raise TimeoutError(f"interrupted: the plugin held the thread for over {HANG_SECONDS:g} s")
+            raise TimeoutError(f"interrupted: the plugin held the thread for {perf_counter() - turn:.0f} s")
 
     def _figures(self) -> dict[str, Any]:
         import psutil

@@ -7,6 +7,7 @@ import importlib
 import importlib.abc
 import importlib.util
 import os
+import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,6 +15,8 @@ from importlib import machinery
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from engine_host.project.pickling import pickle_functions
 
 #: A script module named like a library goes by this prefix in `sys.modules`, so that it never shadows it.
 ALIAS = "_script_"
@@ -38,7 +41,10 @@ class ScriptImporter:
         #: By the name that each has in `sys.modules` while the component is entered.
         self._shown: dict[str, ModuleType] = {}
         self._covered: dict[str, ModuleType] = {}
+        #: What a module put in its own place in `sys.modules`.
+        self._substitutes: dict[str, Any] = {}
         self._visible = False
+        self._thread = threading.get_ident()
         self._outer: ScriptImporter | None = None
         self._loading: set[str] = set()
         self._lock = threading.RLock()
@@ -48,7 +54,18 @@ class ScriptImporter:
         self._stand_ins = {
             "builtins": _stand_in(builtins, {**vars(builtins), **own_builtins, "__import__": self._import}),
             "importlib": _stand_in(importlib, {"import_module": self._import_module}),
+            "pickle": _stand_in(pickle, pickle_functions(self._entered, self._is_script, self.import_module)),
         }
+
+    def _entered(self) -> bool:
+        return self._visible and threading.get_ident() == self._thread
+
+    def _is_script(self, shown_as: str) -> bool:
+        prefix = self._prefix(shown_as.removeprefix(ALIAS).partition(".")[0])
+        return prefix is not None and shown_as.startswith(prefix)
+
+    def _loaded(self, name: str) -> ModuleType:
+        return self._substitutes.get(name, self.modules[name])  # type: ignore[no-any-return]
 
     def provide(self, name: str, module: ModuleType) -> None:
         """Make `module` one of the component's built-in modules."""
@@ -69,7 +86,7 @@ class ScriptImporter:
         """Import as the component's scripts would: their own modules first, then libraries."""
         name = name.removeprefix(ALIAS)
         if name in self.modules and name not in self._loading:
-            return self.modules[name]
+            return self._loaded(name)
         if self._prefix(name.partition(".")[0]) is None:
             return self._stand_ins.get(name) or importlib.import_module(name)
         with self._lock:
@@ -81,8 +98,8 @@ class ScriptImporter:
                     raise ModuleNotFoundError(f"No module named {name!r}", name=name)
                 spec.loader.exec_module(importlib.util.module_from_spec(spec))
                 if package is not None:
-                    setattr(package, child, self.modules[name])
-            return self.modules[name]
+                    setattr(package, child, self._loaded(name))
+            return self._loaded(name)
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
         return self.import_module(importlib.util.resolve_name(name, package))
@@ -104,7 +121,7 @@ class ScriptImporter:
             return self._stand_ins.get(name if fromlist else top, library)
         module = self.import_module(name)
         if not fromlist:
-            return self.modules[top]
+            return self._loaded(top)
         if hasattr(module, "__path__"):
             for child in getattr(module, "__all__", ()) if "*" in fromlist else fromlist:
                 if not hasattr(module, child) and self.spec_for(f"{name}.{child}"):
@@ -182,6 +199,8 @@ class ScriptImporter:
         sys.modules.setdefault(shown_as, module)
         try:
             run(module)
+            if self._entered() and sys.modules.get(shown_as, module) is not module:
+                self._substitutes[name] = self._shown[shown_as] = sys.modules[shown_as]
         except BaseException:
             if is_new:
                 del self.modules[name], self._shown[shown_as]
@@ -206,7 +225,7 @@ class ScriptImporter:
         if not modules.keys().isdisjoint(self._shown.keys()):
             self._covered = {name: modules[name] for name in self._shown.keys() & modules.keys()}
         modules.update(self._shown)
-        self._visible = True
+        self._visible, self._thread = True, threading.get_ident()
         self._outer, _FINDER.importer = _FINDER.importer, self
 
     def hide(self) -> None:

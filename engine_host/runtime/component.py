@@ -16,8 +16,8 @@ from typing import Any, Final, TypeVar
 
 from engine_host.dispatch.dispatcher import Dispatcher, Ticker
 from engine_host.dispatch.loop import HostLoop, new_loop
-from engine_host.dispatch.pump import SCRIPT_ERRORS, Pump
-from engine_host.dispatch.tasks import TaskBook, callable_name
+from engine_host.dispatch.pump import Pump
+from engine_host.dispatch.tasks import TaskBook, callable_name, pass_on_interrupt
 from engine_host.log import Log, Logger
 from engine_host.project.importer import ScriptImporter
 from engine_host.project.layout import Project
@@ -147,8 +147,7 @@ class Component:
         return result
 
     def failed(self, callback: object, error: BaseException) -> None:
-        if not isinstance(error, SCRIPT_ERRORS):
-            raise error
+        pass_on_interrupt(error)
         self.log.exception(f"{callable_name(callback)} failed", error)
 
     def adopt(self, callback: object, result: object) -> None:

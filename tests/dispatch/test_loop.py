@@ -127,3 +127,27 @@ def test_servers_and_connections_left_open_end_with_the_host(host, base):
     socket.create_server(address).close()
     assert "ERROR" not in host.log_text()
     accepted[0][1].close()
+
+
+def test_a_blocking_callback_jumps_virtual_time(base):
+    base.call(base.loop.run_until_complete, asyncio.sleep(86400))
+    assert base.loop.time() == pytest.approx(86400)
+
+
+def test_only_an_interrupt_gets_past_the_host(host, base):
+    class Own(BaseException):
+        pass
+
+    def throw(kind):
+        raise kind("thrown")
+
+    def on_the_loop(kind):
+        base.loop.call_soon(throw, kind)
+        host.run_for(1)
+
+    for run in (lambda kind: base.invoke(throw, kind), on_the_loop):
+        run(Own)
+        for kind in (KeyboardInterrupt, pytest.fail.Exception):
+            with pytest.raises(kind):
+                run(kind)
+    assert host.log_text().count("Own: thrown") == 2

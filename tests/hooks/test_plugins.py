@@ -226,6 +226,7 @@ def test_a_plugin_hears_nothing_once_its_stop_has_begun(boot):
         ("def create_plugin(host, settings): pass", "plugin a: create_plugin returned None"),
         ("async def create_plugin(host, settings): pass", "plugin a: create_plugin cannot be `async def`"),
         ("requires = 'missing'", "plugin a requires missing"),
+        ("class A:\n    @hookimpl\n    def host_tick(self): pass", "plugin a: its hooks are in the class A"),
         ("@hookimpl\ndef plugin_start(): raise asyncio.CancelledError", "plugin a failed to start"),
         ("@hookimpl\nasync def plugin_start(): raise asyncio.CancelledError", "plugin a failed to start"),
     ],
@@ -256,3 +257,9 @@ def test_a_cancelled_hook_a_wrapper_that_exits_and_a_broken_subscriber_are_repor
     assert "plugin exits failed in component_ready" in log
     assert log.count("ZeroDivisionError") == 1
     assert "baseapp" in said(host)
+
+
+def test_a_slow_stop_has_until_its_timeout(boot):
+    host = boot(project(slow="@hookimpl\ndef plugin_stop():\n    time.sleep(2.3)\n    print('said written')"))
+    host.stop()
+    assert said(host) == ["written"]

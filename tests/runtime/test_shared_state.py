@@ -1,10 +1,13 @@
 """Scripts that use what the whole interpreter shares: `sys.path`, `logging`, builtins, the current loop."""
 
 import logging
+import pickle
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+import pytest
 from hosts import write_project
 
 MAIN = "scripts/base/kbemain.py"
@@ -95,3 +98,35 @@ def test_a_patched_open_reaches_scripts(boot):
     with mock.patch("builtins.open", mock.mock_open(read_data="mocked")):
         assert script.read("missing.txt") == "mocked"
     assert script.read(script.__file__).startswith("def read")
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_a_thread_pickles_its_own_components_classes(boot, protocol):
+    main = """
+        import collections, enum, pickle
+        Colour = enum.Enum("Colour", "RED")
+        class Item: pass
+        def things():
+            return [Item, things, Colour.RED, collections.OrderedDict(a=1), len, type(None)]
+        """
+    host = boot({MAIN: main, "scripts/interface/kbemain.py": main})
+    script, base = main_of(host), host.components["baseapp"]
+
+    def in_thread(function, *args):
+        with ThreadPoolExecutor() as pool:
+            return host.components["interfaces"].call(lambda: pool.submit(function, *args).result())
+
+    made_in_thread = in_thread(script.pickle.dumps, script.things(), protocol)
+    made_entered = base.call(script.pickle.dumps, script.things(), protocol)
+    assert base.call(pickle.loads, made_in_thread) == script.things()
+    assert in_thread(script.pickle.loads, made_entered) == script.things()
+    assert type(in_thread(script.pickle.loads, in_thread(script.pickle.dumps, script.Item()))) is script.Item
+    with pytest.raises(pickle.PicklingError):
+        in_thread(script.pickle.dumps, main_of(host, "interfaces").Item)
+
+
+def test_a_module_may_put_an_object_in_its_own_place(boot):
+    const = "import sys\nclass Constants:\n    SPEED = 7\nsys.modules[__name__] = Constants()"
+    host = boot({MAIN: "import const\nfrom const import SPEED", "scripts/base/const.py": const})
+    assert main_of(host).const.SPEED == main_of(host).SPEED == 7
+    assert "const" not in sys.modules

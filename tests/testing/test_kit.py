@@ -64,9 +64,11 @@ def test_the_manuals_examples_pass(run_tests):
 
 def test_what_passes_and_what_fails(run_tests):
     tests = """
-        import asyncio
+        import asyncio, gc, weakref
         from unittest import mock
         import pytest
+
+        hosts = weakref.WeakSet()
 
         @pytest.fixture
         def shop(engine):
@@ -79,6 +81,7 @@ def test_what_passes_and_what_fails(run_tests):
         @pytest.mark.parametrize("run", [1, 2, 3])
         def test_fresh_and_repeatable(engine, shop, run):
             import prices
+            hosts.add(engine.host)
             shop.order()
             engine.advance(30)
             assert (prices.boots, shop.stock, shop.id) == ([1], 1, 1)
@@ -114,6 +117,8 @@ def test_what_passes_and_what_fails(run_tests):
         def test_nothing_is_left_behind():
             import sys
             assert not {"KBEngine", "prices"} & sys.modules.keys()
+            gc.collect()
+            assert not hosts
         """
     game = {f"game/{name}": text for name, text in (SHOP | {"scripts/base/kbemain.py": ""}).items()}
     files = {**game, "pytest.ini": "[pytest]\nengine_host_project = game", "test_all.py": tests}
