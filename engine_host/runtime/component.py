@@ -173,6 +173,8 @@ class Component:
         return task
 
     def _on_loop_error(self, loop: object, details: dict[str, Any]) -> None:
+        if not self.accepts_tasks and isinstance(details.get("exception"), asyncio.CancelledError):
+            return  # The shutdown's own doing, which `start_server` takes for its handler's failure.
         text = details["message"]
         task = details.get("task") or details.get("future")
         if isinstance(task, asyncio.Task):

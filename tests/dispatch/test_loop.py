@@ -118,7 +118,12 @@ def test_a_write_made_outside_the_host_is_sent(host, base):
 
 def test_servers_and_connections_left_open_end_with_the_host(host, base):
     accepted = []
-    server = host.complete(asyncio.start_server(lambda *ends: accepted.append(ends), "127.0.0.1", 0), base)
+
+    async def serve(reader, writer):
+        accepted.append(writer)
+        await reader.read()
+
+    server = host.complete(asyncio.start_server(serve, "127.0.0.1", 0), base)
     address = server.sockets[0].getsockname()
     with socket.create_connection(address, timeout=10) as client:
         assert host.run_until(lambda: accepted, 10)
@@ -126,7 +131,7 @@ def test_servers_and_connections_left_open_end_with_the_host(host, base):
         assert client.recv(1) == b""
     socket.create_server(address).close()
     assert "ERROR" not in host.log_text()
-    accepted[0][1].close()
+    accepted[0].close()
 
 
 def test_a_blocking_callback_jumps_virtual_time(base):
