@@ -47,6 +47,7 @@ class Log:
 
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
+        self._encoding = getattr(stream, "encoding", None) or "utf-8"
         self.observers: list[Callable[[Record], None]] = []
         #: Decides the line that a record becomes; None keeps it out of the stream.
         self.render: Callable[[Record], str | None] = str
@@ -61,8 +62,10 @@ class Log:
     def emit(self, line: str | None) -> None:
         if line is not None:
             # A reader that went away, as in `engine-host run | head`, must not cost a save.
-            with self._lock, contextlib.suppress(OSError):
-                self.stream.write(line + "\n")
+            with self._lock, contextlib.suppress(OSError, ValueError):
+                self.stream.write(
+                    line.encode(self._encoding, "backslashreplace").decode(self._encoding) + "\n"
+                )
                 self.stream.flush()
 
 
