@@ -6,6 +6,8 @@ import sqlite3
 import time
 from typing import Any
 
+from engine_host.storage.mysql import as_result, for_sqlite
+
 MAX_SECONDS = 10.0  # Saves wait behind it.
 MAX_ROWS = 1_000_000
 
@@ -19,12 +21,9 @@ _REFUSED = (
 _READING_PRAGMAS = ("table_info", "table_list", "index_list", "index_info")
 
 
-def _as_mysql_would(value: Any) -> bytes | None:
-    return value if value is None or isinstance(value, bytes) else str(value).encode()
-
-
 def run_raw(connection: sqlite3.Connection, sql: str | bytes) -> tuple[Any, int | None, int | None]:
     """Return (rows, None, None) for a query, and (None, rows affected, id inserted or 0) otherwise."""
+    statement = for_sqlite(sql if isinstance(sql, str) else sql.decode())
     actions: set[int] = set()
     refused = False
 
@@ -43,11 +42,11 @@ def run_raw(connection: sqlite3.Connection, sql: str | bytes) -> tuple[Any, int 
     connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
     cursor = connection.cursor()
     try:
-        rows = cursor.execute(sql if isinstance(sql, str) else sql.decode()).fetchmany(MAX_ROWS + 1)
+        rows = cursor.execute(statement).fetchmany(MAX_ROWS + 1)
         if len(rows) > MAX_ROWS:
             raise ValueError(f"a query may return {MAX_ROWS:,} rows at most")
         if cursor.description is not None:
-            return [[_as_mysql_would(value) for value in row] for row in rows], None, None
+            return [[as_result(value) for value in row] for row in rows], None, None
         affected = max(cursor.rowcount, 0)
         return None, affected, cursor.lastrowid if affected and sqlite3.SQLITE_INSERT in actions else 0
     except sqlite3.Error:

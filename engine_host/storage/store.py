@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from engine_host.errors import HostError
 from engine_host.runtime.component import Component
 from engine_host.storage.client import STORE_FILE
+from engine_host.storage.mysql import add_functions
 
 FORMAT_VERSION = 1
 _BATCH = 500  # Jobs to a commit. Their callbacks run in one turn, which must stay short.
@@ -82,6 +83,7 @@ class Store:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version not in (0, FORMAT_VERSION):
             raise HostError(f"the store has format {version}; this host reads {FORMAT_VERSION}", self.path)
+        add_functions(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("BEGIN IMMEDIATE")

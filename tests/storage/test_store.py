@@ -64,6 +64,8 @@ def test_raw_commands(restart):
     ("command", "cause"),
     [
         ("SHOW TABLES", "syntax error"),
+        ("CREATE TABLE t (id int auto_increment primary key)", "INTEGER PRIMARY KEY"),
+        (r"SELECT 'open\'", "no closing quote"),
         ("DELETE FROM tbl_Thing; SELECT 1", "one statement"),
         ("COMMIT", "one transaction"),
         ("BEGIN IMMEDIATE", "one transaction"),
@@ -71,7 +73,7 @@ def test_raw_commands(restart):
         ("PRAGMA synchronous = OFF", "one transaction"),
         ("INSERT OR ROLLBACK INTO tbl_Thing (id) VALUES (1)", "UNIQUE"),
         ("WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n", "at most"),
-        ("SELECT '\0'", "null character"),
+        ("SELECT \0", "null character"),
     ],
 )
 def test_sql_that_cannot_run_is_that_calls_error_and_harms_no_save(restart, monkeypatch, command, cause):
