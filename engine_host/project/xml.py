@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import quote, unquote
 
 from lxml import etree
 
@@ -29,6 +30,9 @@ _LOOSE = re.compile(
 _ATTRIBUTE_VALUE = re.compile(rb"(=\s*+)(\"[^\"]*\"|'[^']*'|[^\s/>\"']++)")
 _LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?((?:\s|<!--\n*-->)++)(<\?xml[^>]*>)")
 _TOLERATED = {"ERR_DOCUMENT_END"}  # A second root, or text after the first.
+_DECLARATION = re.compile(r"\A\ufeff*(<\?xml[^>]*>)?")
+_OTHER_ENCODING = re.compile(rb"\xff\xfe|\xfe\xff|<\?xml[^>]*?encoding\s*=\s*[\"'](?!utf-?8)", re.IGNORECASE)
+_UNDECODED = "\ufffd"
 _LEADING_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _LEADING_INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 
@@ -48,6 +52,23 @@ def _tidy(match: re.Match[bytes]) -> bytes:
     return b"" if match.lastgroup == "ampersand" else text
 
 
+def _as_the_engine_reads(data: bytes) -> bytes:
+    """It takes every file for UTF-8, whatever is declared, and minds other bytes only where it uses them."""
+    text = data.decode(errors="replace")
+    if _UNDECODED in text and _OTHER_ENCODING.match(data):
+        return data
+    return _DECLARATION.sub(lambda found: "\n" * found.group().count("\n"), text).encode()
+
+
+def _decoded(element: Element, text: str) -> str:
+    if _UNDECODED in text:
+        path = Path(unquote(element.getroottree().docinfo.URL or "", errors="surrogateescape"))
+        raise HostError(
+            "the text is in an encoding other than UTF-8; save it as UTF-8", path, line_of(element)
+        )
+    return text
+
+
 def read_xml(path: Path) -> Element:
     """Return the file's root element, without comments. No DTD or external entity is ever read."""
     try:
@@ -63,7 +84,8 @@ def read_xml(path: Path) -> Element:
         recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
     try:
-        root = etree.fromstring(_LATE_DECLARATION.sub(rb"\1\3\2", _LOOSE.sub(_tidy, data)), parser)
+        tidied = _as_the_engine_reads(_LATE_DECLARATION.sub(rb"\1\3\2", _LOOSE.sub(_tidy, data)))
+        root = etree.fromstring(tidied, parser, base_url=quote(str(path), errors="surrogateescape"))
     except etree.XMLSyntaxError as error:
         raise HostError(f"malformed XML: {error.msg}", path, error.lineno) from None
     for fault in parser.error_log.filter_from_errors():
@@ -71,6 +93,8 @@ def read_xml(path: Path) -> Element:
             raise HostError(f"malformed XML: {' '.join(fault.message.split())}", path, fault.line)
     if root is None:
         raise HostError("malformed XML: there is no root element", path, 1)
+    for element in root.iter(etree.Element):
+        _decoded(element, str(element.tag))
     return root
 
 
@@ -78,7 +102,7 @@ def text_of(element: Element | None) -> str:
     """The element's own text, trimmed, with inner runs of white space collapsed as the engine does."""
     if element is None or not element.text:
         return ""
-    return re.sub(r"[ \t\r\n]+", " ", element.text).strip()
+    return re.sub(r"[ \t\r\n]+", " ", _decoded(element, element.text)).strip()
 
 
 def line_of(element: Element) -> int | None:

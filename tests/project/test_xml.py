@@ -13,6 +13,10 @@ ACCEPTED = {
     "no-break and full-width padding": CLEAN.replace(b" two", "\xa0\u3000two".encode()),
     "GBK in a comment": CLEAN.replace(b"<a ", "<!-- 注释 --><a ".encode("gbk")),
     "gb2312 declaration": b'<?xml version="1.0" encoding="gb2312"?>' + CLEAN,
+    "a declaration that is untrue": b'<?xml version="1.0" encoding="utf-16"?>' + CLEAN,
+    "an unknown encoding and no version": b'<?xml encoding="ANSI"?>' + CLEAN,
+    "GBK between tags": CLEAN.replace(b"</a>", "</a>注释".encode("gbk")),
+    "GBK in an attribute": CLEAN.replace(b"<root", '<root desc="注释"'.encode("gbk")),
     "dashes in a comment": CLEAN.replace(b"<a ", b"<!---- a -- b ----><a "),
     "comment before the value": CLEAN.replace(b" two", b"<!-- c --> two"),
     "space before the declaration": b' <?xml version="1.0"?>' + CLEAN,
@@ -45,7 +49,7 @@ def test_what_the_engine_accepts_reads_like_a_clean_file(tmp_path, data):
         (b"<root>\n<a>", 2, "Premature end"),
         (b'<root>\n<a x="1" x="2"/></root>', 2, "redefined"),
         (b"<root>\n<!-- never closed </root>", 2, "Comment not terminated"),
-        ("<root>\n<a>中文</a></root>".encode("gbk"), 2, "encoding"),
+        ("<root>\n<中文/></root>".encode("gbk"), 2, "encoding"),
         (b" \n", 1, "empty"),
     ],
 )
@@ -53,6 +57,19 @@ def test_what_the_engine_refuses_gets_line_and_cause(tmp_path, data, line, cause
     with pytest.raises(HostError, match=cause) as caught:
         read(tmp_path, data)
     assert (caught.value.path.name, caught.value.line) == ("file.xml", line)
+
+
+@pytest.mark.parametrize("saved_as", ["gbk", "utf-8"])
+def test_a_value_under_a_gb2312_declaration(tmp_path, saved_as):
+    data = '<?xml version="1.0" encoding="gb2312"?><r>你好吗</r>'.encode(saved_as)
+    assert text_of(read(tmp_path, data)) == "你好吗"
+
+
+def test_an_undeclared_gbk_value_is_refused_once_it_is_read(tmp_path):
+    [element] = read(tmp_path, "<root>\n<a>中文</a></root>".encode("gbk"))
+    with pytest.raises(HostError, match="save it as UTF-8") as caught:
+        text_of(element)
+    assert (caught.value.path, caught.value.line) == (tmp_path / "file.xml", 2)
 
 
 def test_text_is_kept_as_written(tmp_path):
