@@ -15,6 +15,7 @@ _GROUP_ORDER = 1
 
 class CellApp(EntityApp[CellWorld]):
     name = "cellapp"
+    _destroying = False  # Until then bases still get their cells, as in the engine.
     _stopped = False
 
     def new_world(self, definitions: Definitions) -> CellWorld:
@@ -26,7 +27,7 @@ class CellApp(EntityApp[CellWorld]):
         self.export_class("Space", SpaceEntity)
         functions = CellFunctions(self.world, self.notify, lambda: self.shutting_down)
         self.export(**{name: getattr(functions, name) for name in vars(CellFunctions) if name[0] != "_"})
-        BaseLink(self.world, lambda: self.shutting_down)
+        BaseLink(self.world, lambda: self._destroying)
         ClientLink(self.world)
 
     def start(self) -> None:
@@ -45,6 +46,7 @@ class CellApp(EntityApp[CellWorld]):
         return self.ready_for_login(_GROUP_ORDER)
 
     def check_shutdown(self) -> Progress:
+        self._destroying = True
         # The engine's order is arbitrary. Scripts tend to need their space's entity, so those go last.
         entities = self.world.entities
         for space in self.world.spaces.values():

@@ -33,7 +33,10 @@ class DBMgrApp(ServiceApp):
         component = self.component
         self.store.schema.append(SET_ASIDE_TABLE)
         by_case: dict[str, str] = {}
-        for name, definition in load_definitions(component.project).entities.items():
+        definitions = load_definitions(component.project)
+        for warning in definitions.warnings:
+            component.log.warning(warning)
+        for name, definition in definitions.entities.items():
             if "base" in definition.sides:
                 if by_case.setdefault(name.lower(), name) != name:
                     raise definition.place.error(f"{name} and {by_case[name.lower()]} differ only in case")

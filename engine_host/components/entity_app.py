@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -53,6 +54,19 @@ class Entities(MapView):
 
     def items(self) -> list[tuple[Any, Any]]:
         return list(self._own().items())
+
+    @property
+    def garbages(self) -> MapView:
+        """Destroyed entities that something still holds. Found on demand, so destroying pays nothing."""
+        self._own()
+        gc.unfreeze()  # The collector does not list frozen objects.
+        gc.collect()
+        gc.unfreeze()
+        entities = [each for each in gc.get_objects() if issubclass(type(each), Entity)]
+        own = [
+            each for each in entities if hasattr(each, "_eh_type") and each._eh_type.reports is self._reports
+        ]
+        return MapView({each.id: each for each in own if each.isDestroyed})
 
 
 class EntityApp(ScriptedApp, Generic[W]):
@@ -135,9 +149,11 @@ class EntityApp(ScriptedApp, Generic[W]):
     def _import_the_rest(self) -> None:
         """The engine imports every script under base/ and cell/, and some rely on that to register."""
         folder = self.component.project.folder(self.name)
+        # It matches the entry script by the end of its name, so it also skips `old_kbemain.py`.
+        skipped = "__init__", self.component.settings.entry_script(self.name)
         for path in sorted(folder.rglob("*.py")):
             *package, name = path.relative_to(folder).with_suffix("").parts
-            if name != "__init__" and not any("." in step for step in (*package, name)):
+            if not name.endswith(skipped) and not any("." in step for step in (*package, name)):
                 on_path = package in (["interfaces"], ["components"])
                 self.import_script(name if on_path else ".".join((*package, name)))
 

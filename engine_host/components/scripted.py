@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from typing import Any, ClassVar, Literal
 from engine_host.components.app import App, Progress
 from engine_host.components.constants import CONSTANTS, LOG_LEVELS
 from engine_host.components.import_errors import import_failure
+from engine_host.components.python37 import restore_dropped_names
 from engine_host.components.registry import APPS, features_of
 from engine_host.components.watch import Changes, Stamp
 from engine_host.dispatch.timers import TickTimers, TimerSet
@@ -77,6 +79,8 @@ class ScriptedApp(App):
             publish=lambda: component.settings.publish_state,
             scriptLogType=self._set_log_type,
         )
+        if component.project.scripts != component.project.root:  # The Classic layout.
+            restore_dropped_names()
         math = ModuleType("Math")
         vars(math).update({vector.__name__: vector for vector in VECTORS.values()})
         component.scripts.provide("Math", math)
@@ -198,10 +202,11 @@ class ScriptedApp(App):
         self.shutting_down = True
 
     def script_allows_shutdown(self) -> bool:
-        return (
-            "onReadyForShutDown" not in self._callbacks
-            or self.notify("onReadyForShutDown", default=True) is True
-        )
+        name = "onReadyForShutDown"
+        if name not in self._callbacks or self.notify(name, default=True) is True:
+            return True
+        # An `async def` has just been refused. It can never agree, and waiting would cost the last saves.
+        return inspect.iscoroutinefunction(getattr(self.entry, name))
 
     def close(self) -> None:
         self.emit("close")

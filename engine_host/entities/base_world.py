@@ -61,13 +61,19 @@ class BaseWorld(World):
     ) -> dict[str, Any]:
         """Move the cell's share of `params` into `data`, and return the rest."""
         rest = {}
+        if isinstance(whole := params.get("cellData"), dict):
+            # Keys that no property has stay there too, for the script to read.
+            data.update({name: value for name, value in whole.items() if name not in script_type.parts})
+            self._take_cell_data(script_type, {n: whole[n] for n in script_type.parts if n in whole}, data)
         for name, value in params.items():
             if name == "cellData" and isinstance(value, dict):
-                self._take_cell_data(script_type, value, data)
-            elif name in script_type.parts and isinstance(value, dict):
+                continue
+            if name in script_type.parts and isinstance(value, dict):
                 rest[name] = self._take_cell_data(script_type.parts[name], value, data.get(name, {}))
             elif name in data and name not in script_type.own_properties:
-                data[name] = value
+                # The engine merges a dict into a default that is one, so the caller's dict is not shared.
+                merges = type(data[name]) is dict and isinstance(value, dict)
+                data[name] = {**data[name], **value} if merges else value
             else:
                 rest[name] = value
         return rest

@@ -49,6 +49,10 @@ class RemoteMethods:
         self._id = entity_id
         self._route = route
 
+    @property
+    def id(self) -> int:
+        return self._id
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._kind} of {self._type.name} {self._id}>"
 
@@ -56,16 +60,20 @@ class RemoteMethods:
 class EntityCall(RemoteMethods):
     __slots__ = ()
 
-    @property
-    def id(self) -> int:
-        return self._id
-
-    @property
-    def className(self) -> str:
-        return self._type.name
+    def getComponent(self, typeName: str, all: bool = False) -> Any:
+        found = tuple(getattr(self, name) for name, part in self._type.parts.items() if part.name == typeName)
+        return found if all else next(iter(found), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return revive.reference, (self._type.name, self._id, self._kind)
+
+
+class EntityComponentCall(RemoteMethods):
+    __slots__ = ()
+    _part: ClassVar[str]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._type.world.calls.make(self._type, self._id, self._kind), self._part)
 
 
 def _remote_method(world: World, part: str, method: Method, label: str) -> Callable[..., None]:
@@ -137,7 +145,8 @@ class Calls(DataType):
     def _build(self, script_type: ScriptType, kind: str) -> type[EntityCall]:
         members = self._members(script_type, "", kind)
         for part in script_type.parts:
-            cls = type("EntityComponentCall", (RemoteMethods,), self._members(script_type, part, kind))
+            own = {**self._members(script_type, part, kind), "_part": part}
+            cls = type("EntityComponentCall", (EntityComponentCall,), own)
             members[part] = property(partial(lambda cls, call: cls(call._id, call._route), cls))
         for name, onward in () if self._world.side == "client" else KINDS[kind].hops.items():
             members[name] = property(partial(lambda to, call: self.make(script_type, call._id, to), onward))

@@ -90,10 +90,24 @@ class DictType(ContainerType):
     def _is_custom(self, value: Any) -> bool:
         return self.converter is not None and bool(self._convert("isSameType", value))
 
-    def _each(self, method: str, value: Any) -> list[Any]:
+    def _unwrap(self, value: Any) -> dict[str, Any]:
         values = value._values if type(value) is FixedDict else value
         if not isinstance(values, dict):
             raise self.mismatch(value, "a dict")
+        return values
+
+    def _dict_from(self, custom: Any) -> dict[str, Any]:
+        """The engine takes only the declared keys from `getDictFromObj`, and fills in any that it lacks."""
+        values = self._unwrap(self._convert("getDictFromObj", custom))
+        if missing := [key for key in self.keys if key not in values]:
+            method = f"{self.spec.implemented_by}.getDictFromObj"
+            self.reports.error(f"{method} left out {', '.join(missing)}, so empty values are used")
+        return {key: values[key] if key in values else kind.default() for key, kind in self.keys.items()}
+
+    def _each(self, method: str, value: Any) -> list[Any]:
+        values = self._unwrap(value)
+        if type(value) is FixedDict and value._type.name != self.name:
+            raise Mismatch(f"expected {self.name}, got {value._type.name}; dict(value) converts it")
         if values.keys() != self.keys.keys():
             missing = [f"{key!r} is missing" for key in self.keys if key not in values]
             extra = [f"{key!r} is not one of them" for key in values if key not in self.keys]
@@ -115,9 +129,7 @@ class DictType(ContainerType):
         return value if self._is_custom(value) else self._present(self.wrap(value))
 
     def encode(self, value: Any) -> list[Any]:
-        return self._each(
-            "encode", self._convert("getDictFromObj", value) if self._is_custom(value) else value
-        )
+        return self._each("encode", self._dict_from(value) if self._is_custom(value) else value)
 
     def decode(self, wire: list[Any]) -> Any:
         values = {key: kind.decode(item) for (key, kind), item in zip(self.keys.items(), wire, strict=True)}

@@ -33,6 +33,18 @@ class _PartSlot(ReadOnly):
     """The attribute that holds an entity component."""
 
 
+def _shield_own_members(cls: Any) -> None:
+    """A script's `__setattr__` must not see the host's own members, which are set before any property."""
+    scripts = cls.__setattr__
+
+    def __setattr__(holder: Holder, name: str, value: Any) -> None:
+        own = name.startswith("_eh_") or name == "__dict__"
+        (object.__setattr__ if own else scripts)(holder, name, value)
+
+    if scripts is not object.__setattr__ and getattr(scripts, "__code__", None) is not __setattr__.__code__:
+        cls.__setattr__ = __setattr__
+
+
 class ScriptType:
     def __init__(self, world: World, definition: EntityDef) -> None:
         self.world = world
@@ -89,6 +101,7 @@ class ScriptType:
             setattr(cls, name, descriptor)
         for name in self.own_parts:
             setattr(cls, name, _PartSlot(name))
+        _shield_own_members(cls)
         self.cls = cls
 
     def hide_inherited(self) -> None:

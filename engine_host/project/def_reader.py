@@ -67,7 +67,7 @@ class _Reader:
         self.project = project
         self.faults = faults
         self.type_reader = TypeReader()
-        self.result = Definitions(self.type_reader.types)
+        self.result = Definitions(self.type_reader.types, warnings=self.type_reader.warnings)
         self.roots = [project.scripts, *(extension.folder for extension in project.extensions)]
         self.files: dict[Path, Element] = {}
 
@@ -84,6 +84,8 @@ class _Reader:
     def read(self) -> Definitions:
         for root in (*self.roots[1:], self.roots[0]):
             path = root / "entity_defs" / "types.xml"
+            if not path.exists() and path.with_name("alias.xml").exists():
+                self.type_reader.old_file = path.with_name("alias.xml")
             for element in self.children(path):
                 with self.tolerant():
                     self.type_reader.declare(path, element)

@@ -53,6 +53,8 @@ def suggestion(name: str, known: list[str]) -> str:
 class TypeReader:
     def __init__(self) -> None:
         self.types: dict[str, TypeSpec] = {name: ScalarSpec(name) for name in SCALAR_TYPES}
+        self.old_file: Path | None = None  # An alias.xml that stands where types.xml should.
+        self.warnings: list[str] = []
         self._sizes: dict[DictSpec, tuple[int, int]] = {}
 
     def declare(self, path: Path, element: Element) -> None:
@@ -61,7 +63,8 @@ class TypeReader:
         if name.startswith("_"):
             raise place.error(f"the type name {name} may not start with an underscore")
         if name in self.types:
-            raise place.error(f"the type {name} is already defined")
+            self.warnings.append(f"{place}: the type {name} is already defined, and keeps its first meaning")
+            return
         if text_of(element) == "FIXED_DICT":
             self.types[name] = self._fixed_dict(path, element)
         elif name_in(element):
@@ -78,6 +81,12 @@ class TypeReader:
             return self._limited(ArraySpec(f"ARRAY of {item.name}", item), place)
         if name == "FIXED_DICT":
             raise place.error("a FIXED_DICT must be given a name in types.xml, and used by that name")
+        if name == "MAILBOX" and name not in self.types:
+            raise place.error("unknown type 'MAILBOX'; it is an older KBEngine's name for ENTITYCALL")
+        if name not in self.types and self.old_file is not None:
+            raise place.error(
+                f"unknown type {name!r}; {self.old_file} is an older KBEngine's name for types.xml"
+            )
         if name not in self.types:
             hint = suggestion(name, list(self.types)) or "; define it in types.xml, before its first use"
             raise place.error(f"unknown type {name!r}{hint}")

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from engine_host.components.scripted import ScriptedApp
+from engine_host.errors import HostError
 from engine_host.project.xml import Element, line_of, text_of
 
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
@@ -51,7 +52,7 @@ class CustomConfig:
         kind = param.get("type", "").strip().lower() or "string"
         try:
             return _PARSERS[kind](text_of(param))
-        except (KeyError, ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except (KeyError, ValueError, TypeError, SyntaxError, RecursionError, MemoryError, HostError):
             # The value may be a secret, so the message gives only its place.
             fault = f"is not a valid {kind}" if kind in _PARSERS else f"has the unknown type {kind!r}"
             self._reports.error(f"getCustomCfg: {key} {fault} at {self._settings.path}:{line_of(param)}")

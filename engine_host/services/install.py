@@ -29,6 +29,8 @@ def install(app: ScriptedApp) -> None:
     for name in [name for name in vars(module) if name[0] != "_" and not in_module(app.name, name)]:
         delattr(module, name)
     missing.cover_functions(app.name, module)
+    if in_module(app.name, "entities"):
+        app.component.scripts.provide("EntityDef", missing.decorator_module())
     app.listeners["loaded"].append(lambda: missing.cover_members(app.name, module))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from types import ModuleType
 from typing import Any, NoReturn
 
 from engine_host.services.names import MODULE, NAMES
@@ -23,6 +24,19 @@ class MissingAttribute(Missing):
 
     def __set__(self, instance: object, value: object) -> None:
         self()
+
+
+def decorator_module() -> ModuleType:
+    """`EntityDef`. A script may import it, as some do without using it."""
+
+    def member(name: str) -> Missing:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Missing(f"EntityDef.{name}")
+
+    module = ModuleType("EntityDef")
+    vars(module)["__getattr__"] = member
+    return module
 
 
 def cover_functions(component: str, module: Any) -> None:

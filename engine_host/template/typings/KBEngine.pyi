@@ -27,6 +27,11 @@ class _Map(Generic[_K, _V]):
     def values(self) -> list[_V]: ...
     def items(self) -> list[tuple[_K, _V]]: ...
 
+class _Entities(_Map[int, Entity]):
+    @property
+    def garbages(self) -> _Map[int, Entity]:
+        """Destroyed entities that something still holds."""
+
 class _SharedData(_Map[Any, Any]):
     """Other components get a copy at each assignment. Changes made in place are not sent."""
 
@@ -103,7 +108,7 @@ def delTimer(timerID: int, /) -> int: ...
 
 # baseapp, cellapp
 
-entities: Final[_Map[int, Entity]]
+entities: Final[_Entities]
 globalData: Final[_SharedData]
 
 def time() -> int:
