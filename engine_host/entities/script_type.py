@@ -82,6 +82,9 @@ class ScriptType:
             if not callable(function):
                 script = self.world.component.scripts.find(self.name)
                 raise place.error(f"{self.name}.{name} is declared here, but {script} does not define it")
+            if str(getattr(function, "__module__", "")).startswith("engine_host."):
+                takes_caller[name] = False  # The engine cannot count a built-in method's arguments.
+                continue
             extra = len(inspect.getfullargspec(function).args) - 1 - len(method.types)
             if extra not in ((0, 1) if method.exposed else (0,)):
                 code = getattr(function, "__code__", None)

@@ -159,3 +159,13 @@ def test_an_async_shutdown_check_is_refused_and_does_not_hold_up_the_last_saves(
     assert entity.isDestroyed
     assert errors(host)
     assert all("onReadyForShutDown cannot be `async def`" in error for error in errors(host))
+
+
+def test_a_built_in_method_may_be_declared_for_remote_calls(boot):
+    methods = "<BaseMethods><writeToDB/></BaseMethods><CellMethods><destroy/></CellMethods>"
+    cell = "    def onDestroy(self): self.base.writeToDB()"
+    host = boot(thing(more=methods, body="    def onGetCell(self): self.cell.destroy()", cell=cell))
+    entity = create(host)
+    entity.createCellEntityInNewSpace(None)
+    assert host.run_until(lambda: entity.databaseID, 10)
+    assert (entity.cell, errors(host)) == (None, [])
