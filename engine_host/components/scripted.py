@@ -112,6 +112,9 @@ class ScriptedApp(App):
         """The process has one environment, so this holds while the component imports and starts."""
         order = str(list(APPS).index(self.name) + 1)
         os.environ.update(KBE_BOOTIDX_GROUP="1", KBE_BOOTIDX_GLOBAL=order, KBE_COMPONENTID=order)
+        project = self.component.project
+        os.environ["KBE_RES_PATH"] = os.pathsep.join(map(str, project.resource_folders))
+        os.environ.setdefault("KBE_ROOT", str(project.root.parent))  # As the engine's start scripts set it.
 
     def load(self) -> None:
         self._set_environment()

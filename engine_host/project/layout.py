@@ -78,6 +78,10 @@ class Project:
             )
         return cls(root, res, scripts, Settings(config if config.exists() else None, overrides))
 
+    @property
+    def resource_folders(self) -> list[Path]:
+        return list(dict.fromkeys((self.root, self.res, self.scripts)))
+
     def folder(self, component: str) -> Path:
         """The folder of one component's own scripts, which need not exist."""
         return self.scripts / FOLDERS[component]

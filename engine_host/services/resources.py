@@ -13,10 +13,7 @@ _OPEN_TAKES_ENCODING = ("baseapp", "cellapp")
 
 class Resources:
     def __init__(self, app: ScriptedApp) -> None:
-        project = app.component.project
-        self._folders = [
-            each.as_posix() for each in dict.fromkeys((project.root, project.res, project.scripts))
-        ]
+        self._folders = [each.as_posix() for each in app.component.project.resource_folders]
         self._reports = app.reports
         self._component = app.name
 

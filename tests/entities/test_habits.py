@@ -169,3 +169,12 @@ def test_a_built_in_method_may_be_declared_for_remote_calls(boot):
     entity.createCellEntityInNewSpace(None)
     assert host.run_until(lambda: entity.databaseID, 10)
     assert (entity.cell, errors(host)) == (None, [])
+
+
+def test_scripts_have_the_variables_of_the_engines_start_scripts(boot, monkeypatch):
+    monkeypatch.delenv("KBE_ROOT", raising=False)
+    script = "import os\nroot, folders = os.getenv('KBE_ROOT'), os.getenv('KBE_RES_PATH').split(os.pathsep)"
+    host = boot({"scripts/base/kbemain.py": script})
+    entry, root = host.components["baseapp"].scripts.import_module("kbemain"), host.project.root
+    assert entry.root == str(root.parent)
+    assert entry.folders == [str(root), str(root / "res"), str(root / "scripts")]
