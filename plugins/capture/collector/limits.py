@@ -16,4 +16,4 @@ class Limits(NamedTuple):
     restarts: float = 2  # of one source in a row, before it is marked failed
     backlog_bytes: float = 2 << 20  # of undecoded data for each tap: about what a stop has time to decode
     buffer: float = 65_536  # messages waiting for the host
-    flush_interval: float = 0.05  # between writes to the host, each of which wakes it
+    flush_interval: float = 0.1  # between writes to the host, each of which wakes it

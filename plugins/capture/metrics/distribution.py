@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import accumulate
+from operator import itemgetter
 
 
 class Distribution:
@@ -45,16 +47,11 @@ class Distribution:
             self.max = max(self.max, ordered[-1])
 
     def percentiles(self, *percents: int) -> list[float]:
-        """The values at rank ceil(p x n), for percentages in rising order."""
-        bins = (self._bins[low] for low in sorted(self._bins))
-        found = []
-        seen = count = total = 0
-        for percent in percents:
-            while seen * 100 < percent * self.count:
-                count, total = next(bins)
-                seen += count
-            found.append(total / count)
-        return found
+        """The values at rank ceil(p x n)."""
+        bins = list(map(self._bins.__getitem__, sorted(self._bins)))
+        ranks = list(accumulate(map(itemgetter(0), bins)))
+        found = [bins[bisect_left(ranks, -(-percent * self.count // 100))] for percent in percents]
+        return [total / count for count, total in found]
 
     def mean_of_largest(self, wanted: int) -> float:
         left, taken = wanted, 0.0
