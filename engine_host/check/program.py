@@ -12,7 +12,7 @@ from engine_host.check.sources import Source, Sources
 from engine_host.hooks.discovery import bundled
 from engine_host.project.importer import ScriptImporter
 
-_BUILT_IN = frozenset(("KBEngine", "Math", "KBExtra", "EngineHost", *sys.builtin_module_names))
+_BUILT_IN = frozenset(("KBEngine", "Math", "KBExtra", "EntityDef", "EngineHost", *sys.builtin_module_names))
 
 
 class Program:

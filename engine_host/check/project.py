@@ -104,7 +104,7 @@ def _read_nex_plugins(project: Project, findings: Findings) -> None:
 def _definitions(project: Project, findings: Findings) -> Definitions:
     faults: list[HostError] = []
     declared = load_definitions(project, faults)
-    for fault in faults:
+    for fault in (*faults, *declared.warnings):
         code: Code = "unknown-type" if fault.message.startswith("unknown type") else "bad-definition"
         findings.add(Finding.from_error(fault, code, project.scripts / "entities.xml"))
     account = project.settings.account_entity_type

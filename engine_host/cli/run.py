@@ -8,6 +8,7 @@ import math
 import os
 import sys
 import threading
+import warnings
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
@@ -63,6 +64,13 @@ def _run(options: argparse.Namespace) -> int:
         plugins=plugins,
         reload=options.reload,
     )
+    if options.project is not None:
+        os.chdir(host.project.root)  # As the engine's start scripts do.
+
+    def show_warning(message: Warning | str, category: type[Warning], file: str, line: int, *_: Any) -> None:
+        (host.stage.current or host).log.warning(f"{file}:{line}: {category.__name__}: {message}")
+
+    warnings.showwarning = show_warning  # type: ignore[assignment]
     status = 1
     try:
         host.run(options.duration)

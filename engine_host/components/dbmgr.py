@@ -35,7 +35,7 @@ class DBMgrApp(ServiceApp):
         by_case: dict[str, str] = {}
         definitions = load_definitions(component.project)
         for warning in definitions.warnings:
-            component.log.warning(warning)
+            component.log.warning(str(warning))
         for name, definition in definitions.entities.items():
             if "base" in definition.sides:
                 if by_case.setdefault(name.lower(), name) != name:

@@ -112,4 +112,5 @@ class Definitions:
     entities: dict[str, EntityDef] = field(default_factory=dict)  # In the order of their numeric ids.
     parts: dict[str, EntityDef] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)  # Every file that was read.
-    warnings: list[str] = field(default_factory=list)  # Faults that the engine logs and reads past.
+    #: Faults that the engine logs and reads past.
+    warnings: list[HostError] = field(default_factory=list)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from engine_host.errors import HostError
 from engine_host.project.definitions import (
     SCALAR_TYPES,
     ArraySpec,
@@ -54,7 +55,7 @@ class TypeReader:
     def __init__(self) -> None:
         self.types: dict[str, TypeSpec] = {name: ScalarSpec(name) for name in SCALAR_TYPES}
         self.old_file: Path | None = None  # An alias.xml that stands where types.xml should.
-        self.warnings: list[str] = []
+        self.warnings: list[HostError] = []
         self._sizes: dict[DictSpec, tuple[int, int]] = {}
 
     def declare(self, path: Path, element: Element) -> None:
@@ -63,7 +64,9 @@ class TypeReader:
         if name.startswith("_"):
             raise place.error(f"the type name {name} may not start with an underscore")
         if name in self.types:
-            self.warnings.append(f"{place}: the type {name} is already defined, and keeps its first meaning")
+            self.warnings.append(
+                place.error(f"the type {name} is already defined, and keeps its first meaning")
+            )
             return
         if text_of(element) == "FIXED_DICT":
             self.types[name] = self._fixed_dict(path, element)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from engine_host.dispatch.holds import Answer
 from engine_host.errors import HostError
 from engine_host.runtime.component import Component
 from engine_host.storage.client import STORE_FILE
@@ -111,14 +112,14 @@ class Store:
             self._thread = threading.Thread(target=self._work, name="engine-host store", daemon=True)
             self._thread.start()
         for start in range(0, len(gathered), _BATCH):
-            release = self._component.dispatcher.hold()
-            self._batches.put(partial(self._run_batch, gathered[start : start + _BATCH], release))
+            answer = self._component.dispatcher.expect()
+            self._batches.put(partial(self._run_batch, gathered[start : start + _BATCH], answer))
 
     def _work(self) -> None:
         while (batch := self._batches.get()) is not None:
             batch()
 
-    def _run_batch(self, batch: list[tuple[Job, Done]], release: Callable[[], None]) -> None:
+    def _run_batch(self, batch: list[tuple[Job, Done]], answer: Callable[[Answer], None]) -> None:
         outcomes: list[Outcome] = []
         end = len(batch)
         failure: Exception | None = None
@@ -137,7 +138,7 @@ class Store:
                     outcomes += [(None, error)] * len(results)
                 else:
                     end, failure = start + len(results), error
-        self._component.dispatcher.call_soon_threadsafe(partial(self._finish, batch, outcomes, release))
+        answer(partial(self._component.call, self._report, batch, outcomes))
 
     def _transact(self, batch: list[tuple[Job, Done]], results: list[Outcome]) -> None:
         connection = self._connect()
@@ -146,15 +147,9 @@ class Store:
             for job, _ in batch:
                 results.append((job(connection), None))
 
-    def _finish(
-        self, batch: list[tuple[Job, Done]], outcomes: list[Outcome], release: Callable[[], None]
-    ) -> None:
-        def report() -> None:
-            for (_, done), outcome in zip(batch, outcomes, strict=True):
-                self._component.invoke(done, *outcome)
-
-        release()
-        self._component.call(report)
+    def _report(self, batch: list[tuple[Job, Done]], outcomes: list[Outcome]) -> None:
+        for (_, done), outcome in zip(batch, outcomes, strict=True):
+            self._component.invoke(done, *outcome)
 
     def close(self) -> None:
         """Finish every job that was submitted, and release the folder."""

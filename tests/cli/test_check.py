@@ -93,3 +93,11 @@ def test_the_manual(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == example("check.md", "scripts/base/Avatar.py:")
     page = (ROOT / "docs" / "check.md").read_text(encoding="utf-8")
     assert all(f"| `{code}` |" in page for code in typing.get_args(Code))
+
+
+def test_a_type_defined_twice_is_a_finding(cli, tmp_path):
+    types = "<root><ID>INT32</ID>\n<ID>INT64</ID></root>"
+    files = {"scripts/entities.xml": "<root/>", "scripts/entity_defs/types.xml": types}
+    command = cli("check", write_project(tmp_path, files))
+    assert command.finish() == 1
+    assert "types.xml:2: bad-definition the type ID is already defined" in command.output

@@ -65,3 +65,18 @@ def test_the_bundled_project_records_serves_and_stops(cli):
     assert "ERROR" not in command.output
     assert children
     assert not psutil.wait_procs(children, timeout=5)[1]
+
+
+def test_scripts_run_in_the_projects_folder(cli, tmp_path):
+    write_project(tmp_path / "game", {MAIN: "print(open('res/motto.txt').read())", "res/motto.txt": "onward"})
+    command = cli("run", "game", "--data", "saves", "--duration", "0", cwd=tmp_path)
+    assert command.finish() == 0
+    assert "[baseapp] onward" in command.output
+    assert f"data in {tmp_path / 'saves'}" in command.output
+
+
+def test_a_python_warning_is_no_error(cli, tmp_path):
+    command = cli("run", write_project(tmp_path, {MAIN: "x = 1\nx is 1"}), "--duration", "0")
+    assert command.finish() == 0
+    assert " WARNING [baseapp] " in command.wait_for("kbemain.py:2: SyntaxWarning")
+    assert "ERROR" not in command.output
