@@ -1,5 +1,6 @@
 """A reader process: answers a `ReaderPool` until its standard input ends."""
 
+import contextlib
 import json
 import os
 import sys
@@ -13,6 +14,9 @@ from .queries import Archive
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(19)
+    # Linux shares the cores among sessions first, and this process has one of its own.
+    with contextlib.suppress(OSError), open("/proc/self/autogroup", "r+") as group:
+        group.write("19")
     archive = Archive(Path(sys.argv[1]))
     for line in sys.stdin.buffer:
         name, arguments = json.loads(line)
