@@ -26,7 +26,7 @@ class Row(NamedTuple):
         if self.baseline and self.ours:
             more = self.ours > self.baseline
             factor = self.ours / self.baseline if more else self.baseline / self.ours
-            ratio = f"{factor:.3g}x {'more' if more else 'less'}" if factor < 1000 else f"{factor:.0f}x less"
+            ratio = f"{_figure(factor)}x {'more' if more else 'less'}"
         baseline = "" if self.baseline is None else f"{_figure(self.baseline)} {self.unit}"
         verdict = {True: "met", False: "NOT MET", None: ""}[self.met]
         return [self.name, f"{_figure(self.ours)} {self.unit}", baseline, ratio, self.target, verdict]

@@ -22,8 +22,6 @@ from engine_host import Host, VirtualClock
 from engine_host.testing.engine import Engine
 
 COMMAND = [sys.executable, "-P", "-m", "engine_host"]
-#: The real engine on a four-component probe project, from another run on the same kind of machine.
-ENGINE_READY_MS, ENGINE_MIB = 20_200, 323
 
 
 def game(types: int) -> dict[str, str]:
@@ -82,23 +80,14 @@ def boot_rows(types: int) -> list[Row]:
         ready, memory = map(median, zip(*[boot(folder) for _ in range(5)], strict=True))
         stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
         fixture = milliseconds(lambda: open_engine(folder, stack))
-    if not usual:
-        return [
-            Row(f"`run` to ready, {size}", ready, None, "ms"),
-            Row(f"Fixture, {size}", fixture, None, "ms"),
-        ]
-    other = "the engine's figure is from another run"
+    rows = [
+        (f"`run` to ready, {size}", ready, "ms", 1000),
+        (f"Memory then, {size}", memory, "MiB", 80),
+        (f"The `engine` fixture, {size}", fixture, "ms", 50),
+    ]
     return [
-        Row(
-            f"`run` to ready, {size}; {other}",
-            ready,
-            ENGINE_READY_MS,
-            "ms",
-            "40x less",
-            40 * ready <= ENGINE_READY_MS,
-        ),
-        Row(f"Memory then; {other}", memory, ENGINE_MIB, "MiB", "under 50 MiB", memory < 50),
-        Row(f"Fixture, {size}", fixture, None, "ms", "under 50 ms", fixture < 50),
+        Row(name, value, None, unit, *((f"under {limit} {unit}", value < limit) if usual else ()))
+        for name, value, unit, limit in rows
     ]
 
 

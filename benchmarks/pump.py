@@ -33,13 +33,20 @@ def storm(runner: Runner, count: int, by_timer: bool) -> tuple[float, float]:
         work()
         finished.append(time.perf_counter())
 
+    def wake() -> None:
+        # At the worst moment: setting the event is one long callback, which no tick can cut into.
+        nonlocal began
+        while time.perf_counter() < runner.next_tick() - 0.0001:
+            pass
+        began = time.perf_counter()
+        event.set()
+
     for _ in range(count):
         runner.submit(task())
     if not by_timer:
         run_for(runner, 0.1)
         runner.begin()
-        began = time.perf_counter()
-        runner.loop.call_soon(event.set)
+        runner.loop.call_soon(wake)
     else:
         runner.run_until(lambda: time.perf_counter() > began - 0.1)
         runner.begin()

@@ -31,6 +31,9 @@ class Nex:
         self._next_tick = time.perf_counter() + self._period
         self._next_pump = time.perf_counter() + OFFSET
 
+    def next_tick(self) -> float:
+        return self._next_tick
+
     def submit(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         self._tasks.append(self.loop.create_task(coroutine))
         return self._tasks[-1]
@@ -72,6 +75,7 @@ class Ours:
         self.lateness: list[float] = []
         base = host.components["baseapp"]
         self.loop, self.submit, self.run_until = base.loop, base.spawn, host.run_until
+        self.next_tick = lambda: host.dispatcher.time_of(host.dispatcher.tick + 1)
         host.monitor.subscribe(self._note)
 
     def begin(self) -> None:
