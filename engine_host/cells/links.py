@@ -57,7 +57,7 @@ class BaseLink:
             world.component.send(sender, "base.cell_failed", entity_id)
             return
         space = world.new_space(entity_id) if near_id is None else world.entities[near_id]._eh_body.space
-        world.unannounced[entity_id] = space.id
+        world.unannounced.add(entity_id)
         # The engine tells the base before the scripts run, except of a new space.
         if near_id is not None:
             world.announce(entity_id)

@@ -28,8 +28,8 @@ class CellWorld(World):
         super().__init__(component, "cell", definitions, reports)
         self.uses_y = component.settings.ranges_use_y
         self.spaces: dict[int, Space] = {}
-        #: The space of each entity whose base has yet to hear that it has a cell.
-        self.unannounced: dict[int, int] = {}
+        #: The ids of the entities whose bases have yet to hear that they have a cell.
+        self.unannounced: set[int] = set()
         self.notices = Notices(self)
         self.motions = Motions()
         self.feed = Feed(self)
@@ -97,7 +97,8 @@ class CellWorld(World):
 
     def announce(self, entity_id: int) -> None:
         if entity_id in self.unannounced:
-            self.component.send("baseapp", "base.got_cell", entity_id, self.unannounced.pop(entity_id))
+            self.unannounced.remove(entity_id)
+            self.component.send("baseapp", "base.got_cell", entity_id)
 
     def tell_base(self, entity: Any, message: str, *more: Any) -> None:
         """Send the base all that the cell holds."""

@@ -52,7 +52,7 @@ class Proxy(BaseEntity):
     def _eh_silence(self) -> float:
         return self._eh_links.now() - link.heard if (link := self._eh_link) else 0.0
 
-    def _eh_got_cell(self, space_id: int) -> None:
+    def _eh_got_cell(self) -> None:
         self._eh_links.witness(self)
         if self._eh_has_client:
             self._eh_world.notify(self, "onClientGetCell")

@@ -35,11 +35,8 @@ class BaseEntity(Entity):
     def _eh_world(self) -> BaseWorld:
         return self._eh_type.world  # type: ignore[return-value]
 
-    def _eh_got_cell(self, space_id: int) -> None:
+    def _eh_got_cell(self) -> None:
         """For Proxy: `cell` is set, and `onGetCell` comes next."""
-
-    def _eh_lost_cell(self) -> None:
-        """For Proxy: `cell` is None again, and `onLoseCell` comes next."""
 
     def _eh_destroyed(self) -> None:
         """For Proxy: `onDestroy` and the last save are done."""

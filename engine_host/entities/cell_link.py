@@ -76,7 +76,7 @@ class CellLink:
             raise self.world.reports.failure(f"destroyCellEntity: {entity!r} has no cell")
         self.world.component.send("cellapp", "cell.destroy", entity.id)
 
-    def _on_got_cell(self, sender: str, entity_id: int, space_id: int) -> None:
+    def _on_got_cell(self, sender: str, entity_id: int) -> None:
         world = self.world
         self.awaited.discard(entity_id)
         entity = world.entities.get(entity_id)
@@ -85,7 +85,7 @@ class CellLink:
             return
         entity.__dict__.pop("cellData", None)
         entity._eh_cell = world.calls.make(entity._eh_type, entity_id, "cell")
-        entity._eh_got_cell(space_id)
+        entity._eh_got_cell()
         world.notify(entity, "onGetCell")
         if entity_id in world.doomed:
             self.destroy(entity)
@@ -101,7 +101,6 @@ class CellLink:
         if (entity := self.world.entities.get(entity_id)) is not None:
             self.install_data(entity, wire)
             entity._eh_cell = None
-            entity._eh_lost_cell()
             self.world.notify(entity, "onLoseCell")
             self.world.saving.cell_lost(entity)
             self.world.destroy_if_doomed(entity)
