@@ -22,7 +22,7 @@ class ClientWorld(World):
     def __init__(self, component: Component, definitions: Definitions, reports: Reports) -> None:
         super().__init__(component, "client", definitions, reports)
         self.callbacks = entity_callbacks("bots")
-        self.vector = self.types.get(definitions.types["VECTOR3"])
+        self.vector = self.types.scalar("VECTOR3")
         self.connections: dict[int, Connection] = {}
         self.next_key = count(1).__next__
         self.walks = Walks(self)

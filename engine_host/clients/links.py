@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from engine_host.cells.events import Event
+from engine_host.cells.events import CALL, PROPERTY
 from engine_host.clients.codes import SUCCESS
 from engine_host.entities.properties import Property
 from engine_host.entities.reports import Mismatch
@@ -94,7 +94,7 @@ class Links:
             self._send(link.target, "client.world", [(link.key, player, [event])])
 
     def _call_client(self, player: int, part: str, name: str, wire: list[Any]) -> None:
-        self._tell(player, int(Event.CALL), player, part, name, wire)
+        self._tell(player, CALL, player, part, name, wire)
 
     def _on_property(self, entity: Any, part: str, changed: Property, value: Any) -> None:
         if entity.id in self.by_player:
@@ -103,7 +103,7 @@ class Links:
             except Mismatch as error:
                 self._world.reports.error(f"{entity.className}.{changed.name} cannot be sent: {error}")
             else:
-                self._tell(entity.id, int(Event.PROPERTY), entity.id, part, changed.name, wire)
+                self._tell(entity.id, PROPERTY, entity.id, part, changed.name, wire)
 
     def _on_call(self, sender: str, key: int, player: int, part: str, name: str, wire: list[Any]) -> None:
         link = self.open.get((sender, key))

@@ -20,7 +20,7 @@ class BaseFunctions:
     def __init__(self, world: BaseWorld) -> None:
         self._world = world
         self._reports = world.reports
-        self._pickled = world.types.get(world.definitions.types["PYTHON"])
+        self._pickled = world.types.scalar("PYTHON")
 
     def exports(self) -> dict[str, Callable[..., Any]]:
         functions = {name: getattr(self, name) for name in dir(self) if "Entity" in name}

@@ -29,7 +29,7 @@ class SharedData(MapView):
         self._app = app
         self._name = name
         self._peers = [each for each in SHARED_DATA[name] if each != app.name and app.component.reaches(each)]
-        self._pickled = app.world.types.get(app.world.definitions.types["PYTHON"])
+        self._pickled = app.world.types.scalar("PYTHON")
         app.component.handle(name, self._on_change)
 
     def _announce(self, key: Any, *value: Any) -> None:

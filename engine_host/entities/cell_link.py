@@ -17,7 +17,7 @@ class CellLink:
     def __init__(self, world: BaseWorld) -> None:
         self.world = world
         self.awaited: set[int] = set()
-        self._vector = world.types.get(world.definitions.types["VECTOR3"])
+        self._vector = world.types.scalar("VECTOR3")
         handle = world.component.handle
         handle("base.got_cell", self._on_got_cell)
         handle("base.cell_failed", self._on_failed)

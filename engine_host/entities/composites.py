@@ -10,7 +10,7 @@ from engine_host.entities.containers import FixedArray, FixedDict
 from engine_host.entities.datatypes import SCALARS, DataType
 from engine_host.entities.reports import Mismatch, Reports
 from engine_host.project.callbacks import CONVERTER_METHODS
-from engine_host.project.definitions import ArraySpec, DictSpec, TypeSpec
+from engine_host.project.definitions import ArraySpec, DictSpec, ScalarSpec, TypeSpec
 
 
 class ContainerType(DataType):
@@ -158,6 +158,9 @@ class TypeTable:
         if spec.name not in self._by_name:
             self._by_name[spec.name] = self._build(spec)
         return self._by_name[spec.name]
+
+    def scalar(self, name: str) -> DataType:
+        return self.get(ScalarSpec(name))
 
     def _build(self, spec: TypeSpec) -> DataType:
         if isinstance(spec, ArraySpec):

@@ -11,9 +11,9 @@ import pickle
 import sys
 from typing import Any
 
+from engine_host.project.definitions import PICKLED_TYPES
 from engine_host.services.numbers import NUMBERS
 
-_PICKLED = ("PYTHON", "PY_DICT", "PY_TUPLE", "PY_LIST")
 _LENGTH = "UINT32"
 _PICKLE_PROTOCOL = 2  # What the engine writes.
 
@@ -39,7 +39,7 @@ def _encode(type_name: str, value: Any) -> bytes:
         blob = str.encode(value)
     elif type_name == "BLOB":
         blob = _raw(value)
-    elif type_name in _PICKLED:
+    elif type_name in PICKLED_TYPES:
         blob = pickle.dumps(value, _PICKLE_PROTOCOL)
     else:
         raise TypeError("a stream has no such type")
@@ -101,10 +101,12 @@ class MemoryStream:
         if type_name == "STRING":
             end = self._data.find(0, self._read, self._written)
             return self._take((len(self._data) if end < 0 else end) + 1 - self._read)[:-1].decode()
-        if type_name not in ("UNICODE", "BLOB", *_PICKLED):
+        if type_name not in ("UNICODE", "BLOB", *PICKLED_TYPES):
             raise TypeError("a stream has no such type")
         blob = self._take(self._decode(_LENGTH))
-        return pickle.loads(blob) if type_name in _PICKLED else blob if type_name == "BLOB" else blob.decode()
+        if type_name in PICKLED_TYPES:
+            return pickle.loads(blob)
+        return blob if type_name == "BLOB" else blob.decode()
 
     def pop(self, typeName: str, /) -> Any:
         try:
