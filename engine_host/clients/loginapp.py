@@ -12,7 +12,7 @@ from typing import Any
 
 from engine_host.clients.accounts import MAIL_NAME, MAIL_ONLY, PLAIN_NAME, PLAIN_ONLY
 from engine_host.clients.codes import SUCCESS, error, plain_values
-from engine_host.components.scripted import ServiceApp
+from engine_host.components.service_app import ServiceApp
 from engine_host.dispatch.handles import Timer
 from engine_host.runtime.component import FAILED
 

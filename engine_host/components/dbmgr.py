@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine_host.components.scripted import ServiceApp
+from engine_host.components.service_app import ServiceApp
 from engine_host.project.def_reader import load_definitions
 from engine_host.runtime.component import Component
 from engine_host.storage.raw import run_raw

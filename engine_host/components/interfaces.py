@@ -1,6 +1,6 @@
 """The interfaces component, where a project talks to outside account and payment services."""
 
-from engine_host.components.scripted import ServiceApp
+from engine_host.components.service_app import ServiceApp
 
 
 class InterfacesApp(ServiceApp):

@@ -8,7 +8,7 @@ from collections import deque
 from threading import get_ident
 
 from engine_host.components.registry import APPS
-from engine_host.components.scripted import ServiceApp
+from engine_host.components.service_app import ServiceApp
 from engine_host.log import Level, Record
 
 _KINDS = {Level.DEBUG: "S_DBG", Level.INFO: "S_INFO", Level.WARNING: "S_WARN", Level.ERROR: "S_ERR"}
