@@ -18,7 +18,7 @@ from engine_host.errors import HostError
 from engine_host.project.def_reader import load_definitions
 from engine_host.project.definitions import Definitions, DictSpec
 from engine_host.project.layout import FOLDERS, Project
-from engine_host.project.settings import KEYS, Settings
+from engine_host.project.settings import KEYS
 
 _SHARED_FOLDERS = ("common", "data", "user_type", "server_common")
 
@@ -107,11 +107,8 @@ def _definitions(project: Project, findings: Findings) -> Definitions:
     for fault in (*faults, *declared.warnings):
         code: Code = "unknown-type" if fault.message.startswith("unknown type") else "bad-definition"
         findings.add(Finding.from_error(fault, code, project.scripts / "entities.xml"))
-    account = project.settings.account_entity_type
     # A fault in the definitions may be why the type is absent.
-    if not faults and account not in declared.entities and any(project.folder("loginapp").glob("*.py")):
-        key = Settings.account_entity_type.path
-        error = project.settings.error(key, f"names {account}, which is not in entities.xml")
+    if not faults and (error := project.account_type_error(declared.entities)):
         findings.add(Finding.from_error(error, "bad-setting", project.scripts / "entities.xml"))
     return declared
 
@@ -127,10 +124,9 @@ def _python_files(folder: Path) -> list[Path]:
 
 def _load_as_the_boot_does(context: Context) -> None:
     project, program, component = context.project, context.program, context.program.component
-    entry, key = project.settings.entry_script(component), f"{component}/entryScriptFile"
+    entry = project.settings.entry_script(component)
     names = [entry]
-    if entry != "kbemain" and not program.find(entry):
-        error = project.settings.error(key, f"names {entry}, but there is no {entry}.py for {component}")
+    if not program.find(entry) and (error := project.settings.missing_entry_error(component)):
         context.findings.add(Finding.from_error(error, "bad-setting", project.root))
     names += [each.entries[component] for each in project.extensions if component in each.entries]
     side = SIDES.get(component) or ("client" if component == "bots" else None)

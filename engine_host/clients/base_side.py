@@ -14,8 +14,6 @@ from engine_host.clients.streams import Streams
 from engine_host.components.baseapp import BaseApp
 from engine_host.components.constants import CONSTANTS
 
-_TYPE_KEY = "dbmgr/account_system/accountEntityScriptType"
-
 
 class Admission:
     def __init__(self, app: BaseApp, links: Links) -> None:
@@ -26,15 +24,6 @@ class Admission:
         self._type: Any = app.world.script_types.get(self._type_name)
         app.component.handle("account.locate", self._on_locate)
         app.component.handle("proxy.admit", self._on_admit)
-
-    def check_type(self) -> None:
-        """A project with login scripts means to take logins, so it hears of a missing type at boot."""
-        component = self._app.component
-        scripted = any(component.project.folder("loginapp").glob("*.py"))
-        if self._type is None and scripted and component.reaches("loginapp"):
-            raise component.settings.error(
-                _TYPE_KEY, f"names {self._type_name}, which is not in entities.xml"
-            )
 
     def _on_locate(
         self, sender: str, origin: str, request: int, account: str, reply: bytes, dbid: int, data: bytes
@@ -102,9 +91,14 @@ class Admission:
 
 
 def install(app: BaseApp) -> None:
+    component = app.component
+    if component.reaches("loginapp") and (
+        fault := component.project.account_type_error(app.world.script_types)
+    ):
+        raise fault
     links = Links(app.world)
     app.export_class("Proxy", Proxy)
-    exported = app.component.KBEngine.Proxy
+    exported = component.KBEngine.Proxy
     exported._eh_links, exported._eh_streams = links, Streams(app)
-    Admission(app, links).check_type()
+    Admission(app, links)
     Charges(app)

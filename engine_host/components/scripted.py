@@ -121,11 +121,11 @@ class ScriptedApp(App):
         for feature in features_of(self.name):
             feature.install(self)
         settings = self.component.settings
-        name, key = settings.entry_script(self.name), f"{self.name}/entryScriptFile"
+        name = settings.entry_script(self.name)
         if self.component.scripts.find(name):
             self.entry = self.import_script(name)
-        elif name != "kbemain":
-            raise settings.error(key, f"names {name}, but there is no {name}.py for {self.name}")
+        elif error := settings.missing_entry_error(self.name):
+            raise error
         self.emit("loaded")
         self.note_files()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -102,6 +102,15 @@ class Project:
         if self.extensions:
             paths.append(scripts)  # Plugins import `plugins.<Name>.common`, on bots too.
         return list(dict.fromkeys(paths))
+
+    def account_type_error(self, entity_types: Container[str]) -> HostError | None:
+        """A project with login scripts means to take logins, so it must declare its accounts' type."""
+        name = self.settings.account_entity_type
+        if name in entity_types or not any(self.folder("loginapp").glob("*.py")):
+            return None
+        return self.settings.error(
+            Settings.account_entity_type.path, f"names {name}, which is not in entities.xml"
+        )
 
 
 def _holds_scripts(folder: Path) -> bool:

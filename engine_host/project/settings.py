@@ -139,6 +139,15 @@ class Settings:
     def entry_script(self, component: str) -> str:
         return str(self.values.get(f"{component}/entryScriptFile", "kbemain"))
 
+    def missing_entry_error(self, component: str) -> HostError | None:
+        """For a component whose entry script was not found. Only the default one may be absent."""
+        name = self.entry_script(component)
+        if name == "kbemain":
+            return None
+        return self.error(
+            f"{component}/entryScriptFile", f"names {name}, but there is no {name}.py for {component}"
+        )
+
 
 KEYS: dict[str, Key[Any]] = {
     key.path: key
