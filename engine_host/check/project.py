@@ -17,7 +17,7 @@ from engine_host.check.sources import Sources
 from engine_host.errors import HostError
 from engine_host.project.def_reader import load_definitions
 from engine_host.project.definitions import Definitions, DictSpec
-from engine_host.project.layout import FOLDERS, Project
+from engine_host.project.layout import FOLDERS, Project, python_files
 from engine_host.project.settings import KEYS
 
 _SHARED_FOLDERS = ("common", "data", "user_type", "server_common")
@@ -113,15 +113,6 @@ def _definitions(project: Project, findings: Findings) -> Definitions:
     return declared
 
 
-def _python_files(folder: Path) -> list[Path]:
-    """Those that could be imported: editors leave others behind, such as `.#Avatar.py`."""
-    return [
-        file
-        for file in sorted(folder.rglob("*.py"))
-        if not any("." in step for step in file.relative_to(folder).with_suffix("").parts) and file.is_file()
-    ]
-
-
 def _load_as_the_boot_does(context: Context) -> None:
     project, program, component = context.project, context.program, context.program.component
     entry = project.settings.entry_script(component)
@@ -136,23 +127,21 @@ def _load_as_the_boot_does(context: Context) -> None:
         specs = (each for each in context.definitions.types.values() if isinstance(each, DictSpec))
         names += [each.implemented_by.rpartition(".")[0] for each in specs if each.implemented_by]
     if component in SIDES:
-        folder = project.folder(component)
-        for file in _python_files(folder):
-            if file.name != "__init__.py":
+        for file, module in project.imported_at_boot(component).items():
+            if file.is_file():
                 program.load([program.sources[file]])
-                package = file.parent.relative_to(folder).parts
-                names += [".".join(package)] * (package not in ((), ("interfaces",), ("components",)))
+                names.append(module.rpartition(".")[0])  # Its package.
     program.load(source for name in names for source in program.along(name))
 
 
 def _other_files(context: Context) -> Iterator[Path]:
     project, component = context.project, context.program.component
     if component not in FOLDERS:
-        yield from _python_files(project.res / "plugins")
+        yield from filter(Path.is_file, python_files(project.res / "plugins"))
         return
     for root in (project.scripts, *(extension.folder for extension in project.extensions)):
         for folder in (*_SHARED_FOLDERS * (component == "baseapp"), FOLDERS[component]):
-            yield from _python_files(root / folder)
+            yield from filter(Path.is_file, python_files(root / folder))
 
 
 def _check_scripts(context: Context) -> None:

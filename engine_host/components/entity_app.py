@@ -55,7 +55,9 @@ class EntityApp(ScriptedApp, Generic[W]):
         super().load()
         self.bind_classes()
         if self.world.side != "client":
-            self._import_the_rest()
+            # Some scripts rely on being imported, to register themselves.
+            for name in self.component.project.imported_at_boot(self.name).values():
+                self.import_script(name)
         self.note_files()
 
     def definition_files(self) -> list[Path]:
@@ -98,17 +100,6 @@ class EntityApp(ScriptedApp, Generic[W]):
             script_type.bind(cls, base)
         for script_type, _, _ in classes:
             script_type.hide_inherited()
-
-    def _import_the_rest(self) -> None:
-        """The engine imports every script under base/ and cell/, and some rely on that to register."""
-        folder = self.component.project.folder(self.name)
-        # It matches the entry script by the end of its name, so it also skips `old_kbemain.py`.
-        skipped = "__init__", self.component.settings.entry_script(self.name)
-        for path in sorted(folder.rglob("*.py")):
-            *package, name = path.relative_to(folder).with_suffix("").parts
-            if not name.endswith(skipped) and not any("." in step for step in (*package, name)):
-                on_path = package in (["interfaces"], ["components"])
-                self.import_script(name if on_path else ".".join((*package, name)))
 
     def ready_for_login(self, argument: object) -> bool:
         answer = self.notify("onReadyForLogin", argument, default=True)

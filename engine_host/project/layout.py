@@ -103,6 +103,18 @@ class Project:
             paths.append(scripts)  # Plugins import `plugins.<Name>.common`, on bots too.
         return list(dict.fromkeys(paths))
 
+    def imported_at_boot(self, component: str) -> dict[Path, str]:
+        """The engine imports every script under base/ and cell/. Gives each file with its module's name."""
+        folder, modules = self.folder(component), {}
+        # It matches the entry script by the end of its name, so it also skips `old_kbemain.py`.
+        skipped = "__init__", self.settings.entry_script(component)
+        for path in python_files(folder):
+            *package, name = path.relative_to(folder).with_suffix("").parts
+            if not name.endswith(skipped):
+                on_path = package in (["interfaces"], ["components"])
+                modules[path] = name if on_path else ".".join((*package, name))
+        return modules
+
     def account_type_error(self, entity_types: Container[str]) -> HostError | None:
         """A project with login scripts means to take logins, so it must declare its accounts' type."""
         name = self.settings.account_entity_type
@@ -111,6 +123,15 @@ class Project:
         return self.settings.error(
             Settings.account_entity_type.path, f"names {name}, which is not in entities.xml"
         )
+
+
+def python_files(folder: Path) -> list[Path]:
+    """Those whose names could be imported: editors leave others behind, such as `.#Avatar.py`."""
+    return [
+        path
+        for path in sorted(folder.rglob("*.py"))
+        if not any("." in step for step in path.relative_to(folder).with_suffix("").parts)
+    ]
 
 
 def _holds_scripts(folder: Path) -> bool:

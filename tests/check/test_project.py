@@ -185,6 +185,10 @@ def test_logins_need_an_account_type(verify):
     assert message.endswith("names Account, which is not in entities.xml")
 
 
+def test_a_spare_copy_of_the_entry_script_need_not_compile(verify):
+    verify({"scripts/base/old_kbemain.py": "def (", "scripts/base/more.py": "def (  # finds: bad-script"})
+
+
 def test_malformed_settings(verify):
     verify({SETTINGS: "<root>\n<a></b> <!-- finds: bad-setting -->\n</root>"})
 
