@@ -90,13 +90,11 @@ class CellEntity(Entity):
             body.world.destroy_space(body.space)
 
     @takes(integer, text)
-    def writeToDB(self, shouldAutoLoad: int | None = None, dbInterfaceName: str = "default") -> None:
+    def writeToDB(self, shouldAutoLoad: int = -1, dbInterfaceName: str = "default") -> None:
         if self.base is None:
             self._eh_reports.error(f"writeToDB: {self!r} has no base, so it cannot be saved")
         elif self._eh_is_live("writeToDB"):
-            self._eh_body.world.save(
-                self, "base.save", *(() if shouldAutoLoad is None else (shouldAutoLoad,))
-            )
+            self._eh_body.world.save(self, "base.save", shouldAutoLoad)
 
     @takes(anything, point, point)
     def teleport(self, nearbyMBRef: Any, position: Sequence[float], direction: Sequence[float]) -> None:

@@ -49,8 +49,7 @@ class BaseEntity(Entity):
         reports = self._eh_type.reports
         reports.check_thread(f"{self.className}.writeToDB")
         if (callback is None or callable(callback)) and isinstance(shouldAutoLoad, int):
-            auto_load = None if shouldAutoLoad == -1 else int(shouldAutoLoad > 0)
-            self._eh_world.saving.request(self, Request(callback, auto_load))
+            self._eh_world.saving.request(self, Request(callback, shouldAutoLoad))
         else:
             reports.error(f"{self.className}.writeToDB takes a callable or None, then a bool for auto-load")
 

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 NEXT_ONLY = 2
 _PERSISTENT = attrgetter("persistent")
 _ARCHIVE_PHASES = 509
+_AS_IT_IS = -1  # Leaves the stored auto-load flag alone.
 
 
 class Request(NamedTuple):
     callback: Callable[..., object] | None = None
-    auto_load: int | None = None  # None leaves the stored flag as it is.
+    auto_load: int = _AS_IT_IS  # A script's `shouldAutoLoad`.
 
 
 class Saving:
@@ -57,12 +58,8 @@ class Saving:
                 del self._fetching[entity_id]
             self._save_with_cell(entity_id, wire, request)
 
-    def _on_cell_save(
-        self, sender: str, entity_id: int, wire: dict[str, Any], auto_load: int | None = None
-    ) -> None:
-        self._save_with_cell(
-            entity_id, wire, Request(None, None if auto_load is None else int(auto_load > 0))
-        )
+    def _on_cell_save(self, sender: str, entity_id: int, wire: dict[str, Any], auto_load: int) -> None:
+        self._save_with_cell(entity_id, wire, Request(None, auto_load))
 
     def _save_with_cell(self, entity_id: int, wire: dict[str, Any], request: Request) -> None:
         if (entity := self.world.entities.get(entity_id)) is not None:
@@ -117,7 +114,8 @@ class Saving:
             return
         dbid, auto_load = entity._eh_dbid, None
         for request in requests:
-            auto_load = auto_load if request.auto_load is None else request.auto_load
+            if request.auto_load != _AS_IT_IS:
+                auto_load = int(request.auto_load > 0)
         if not dbid:
             self._inserting[entity.id] = []
         answer = partial(self._on_written, entity, not dbid, requests, whole)

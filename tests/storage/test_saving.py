@@ -152,6 +152,17 @@ def test_auto_load_comes_before_the_ready_callback(restart):
     assert "gold []" in text
 
 
+@pytest.mark.parametrize(("args", "flag"), [((), b"1"), ((-1,), b"1"), ((False,), b"0")])
+def test_a_cells_save_changes_auto_load_only_when_asked(restart, args, flag):
+    host = restart(WITH_CELL)
+    cell = host.components["cellapp"].entities[with_cell(host).id]
+    cell.writeToDB(True)
+    cell.hp = 7
+    cell.writeToDB(*args)
+    host.run_for(1)
+    assert sql(host, "SELECT sm_hp, sm_autoLoad FROM tbl_Thing")[0] == [[b"7", flag]]
+
+
 def test_components_are_saved_unless_they_are_marked_not_to_be(restart):
     parts = (
         "<Components><bag><Type>Pack</Type></bag>"
