@@ -1,6 +1,7 @@
 """Turns presentations, which may come late, twice or not at all, into frame times."""
 
 import heapq
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -121,6 +122,8 @@ class FrameAssembler:
             self._emit(Gap(timeline.seconds(last), timeline.seconds(shown.previous), "frames", "lost", 0))
             last = shown.previous
         duration = timeline.milliseconds(shown.ticks - last)
+        if not (duration > 0 and math.isfinite(end + duration)):
+            raise ValueError("not a frame")
         start = end - duration / 1000
         if duration > SUSPECT_MS and (cause := self._why_not_a_frame(start, end, bool(shown.previous))):
             self._emit(Gap(start, end, "frames", cause, 0))

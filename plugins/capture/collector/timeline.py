@@ -14,6 +14,7 @@ TOLERANCE = 0.001
 RATE_WINDOW = 60
 # What temperature can do to a crystal's rate, beyond what was measured.
 WANDER = 20e-6
+_LARGEST = 2**64
 
 
 class Reading(NamedTuple):
@@ -78,7 +79,8 @@ class Timeline:
         return abs(miss) <= TOLERANCE + reading.error + self._error_at(self.clock, reading.host_time)
 
     def read(self, reading: Reading) -> Clock:
-        if not (reading.numerator > 0 and reading.denominator > 0 and reading.error >= 0):
+        in_range = reading.numerator > 0 and reading.denominator > 0 and reading.error >= 0
+        if not (in_range and all(abs(value) < _LARGEST for value in reading)):
             raise ValueError("not a clock reading")
         self._numerator, self._denominator = reading.numerator, reading.denominator
         time = self.seconds(self.continuous(reading.absolute))

@@ -14,6 +14,7 @@ from engine_host.plugins.capture.collector.faults import Fault
 from engine_host.plugins.capture.collector.limits import Limits
 from engine_host.plugins.capture.collector.outbox import Outbox
 from engine_host.plugins.capture.collector.recorder import Recorder
+from engine_host.plugins.capture.collector.timeline import Reading, Timeline
 from engine_host.plugins.capture.protocol import Diagnostics, Ended, Frame, Record
 from engine_host.plugins.capture.simulator.signposts import OTHER_APPS_LOG
 
@@ -153,3 +154,13 @@ async def test_records_that_no_device_would_send_are_counted_and_skipped(recorde
     assert any(name.startswith("malformed") for name in sent[-2].values["skippedCounts"])
     assert len(protocol.Decoder().feed(protocol.encode(sent))) == len(sent)
     assert all(each.duration_ms > 0 and math.isfinite(each.time) for each in sent if isinstance(each, Frame))
+
+
+@pytest.mark.parametrize("field", Reading._fields)
+@pytest.mark.parametrize("odd", [math.nan, math.inf, 1e300])
+def test_an_impossible_clock_reading_changes_nothing(field, odd):
+    timeline, good = Timeline(), Reading(24_000_000, 125, 3, 50.0, 0.001)
+    timeline.read(good)
+    with pytest.raises(ValueError, match="not a clock reading"):
+        timeline.read(good._replace(**{field: odd}))
+    assert timeline.seconds(48_000_000) == 2
