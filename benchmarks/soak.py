@@ -28,6 +28,8 @@ BOTS = 50
 TOKEN = "soak"
 #: How far the last quarter's median may lie above the second's. The first quarter is the warm-up.
 SLACK = {"rss MiB": 8, "descriptors": 12, "tasks": 12, "threads": 4}
+#: Memory settles in about two minutes, so a run whose first quarter is shorter can catch only gross growth.
+WARM_UP_SECONDS, WARM_UP_MIB = 120, 24
 ROUTES = ("/api/status", "/api/entities", "/api/sessions", "/api/plugins", "/metrics", "/healthz")
 
 LEDGER = """
@@ -173,11 +175,12 @@ class Soak:
             self.faults.append(f"{entries} entries, {asked} saves asked for, {saved} confirmed")
         if status or " ERROR " in log or not self.counts["reloads"]:
             self.faults.append(f"exit status {status}; the log:\n{log[-8000:]}")
+        slack = SLACK | ({"rss MiB": WARM_UP_MIB} if self.seconds / 4 < WARM_UP_SECONDS else {})
         for name, series in self.figures.items():
             size = len(series) // 4
             quarters = [median(series[part * size : (part + 1) * size]) for part in range(4)]
             print(f"{name:12} by quarter:", *(f"{value:7.1f}" for value in quarters))
-            if quarters[3] - quarters[1] > SLACK[name]:
+            if quarters[3] - quarters[1] > slack[name]:
                 self.faults.append(f"{name} grew from {quarters[1]:.1f} to {quarters[3]:.1f}")
 
 
