@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 from collections.abc import Callable, Coroutine, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from engine_host.components.app import App, Progress
@@ -156,10 +157,10 @@ class Shutdown:
 
     def _cancel_tasks(self, components: list[Component], end: float) -> Iterator[_Wait]:
         # Clean-up may start tasks of its own, which get their turn once the first have ended.
-        while self._now() < end - EPSILON and (tasks := [task for _, task in _tasks(components)]):
-            for component, task in _tasks(components):
+        while self._now() < end - EPSILON and (unfinished := _tasks(components)):
+            for component, task in unfinished:
                 component.call(task.cancel)
-            yield _Wait(end, lambda tasks=tasks: _all_done(tasks))  # type: ignore[misc]
+            yield _Wait(end, partial(_all_done, [task for _, task in unfinished]))
 
     def _name(self, kind: str, names: Iterable[str]) -> None:
         for name in names:
