@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from engine_host.dispatch.monitor import ServerEvent as ServerEvent
     from engine_host.entities.service import ServiceEntity as ServiceEntity
     from engine_host.errors import HostError as HostError
-    from engine_host.hooks.listing import PluginSettings as PluginSettings
     from engine_host.hooks.markers import hookimpl as hookimpl
     from engine_host.hooks.markers import hookspec as hookspec
     from engine_host.hooks.specs import EntityInfo as EntityInfo
     from engine_host.host.host import Host as Host
     from engine_host.paths import data_root as data_root
+    from engine_host.project.plugin_list import PluginSettings as PluginSettings
     from engine_host.runtime.component import Component as Component
 
 # Imported on first use, so that a command loads only what it runs.
@@ -26,7 +26,7 @@ _HOMES = {
     "FairnessGate": "dispatch.fairness",
     "Host": "host.host",
     "HostError": "errors",
-    "PluginSettings": "hooks.listing",
+    "PluginSettings": "project.plugin_list",
     "ServerEvent": "dispatch.monitor",
     "ServiceEntity": "entities.service",
     "VirtualClock": "dispatch.clock",

@@ -13,7 +13,7 @@ from engine_host.check.scopes import Scope
 from engine_host.check.sources import Source
 from engine_host.errors import HostError
 from engine_host.hooks import discovery, specs
-from engine_host.hooks.listing import read_plugin_list
+from engine_host.project.plugin_list import read_plugin_list
 
 
 class PluginCheck:

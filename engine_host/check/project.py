@@ -18,6 +18,7 @@ from engine_host.errors import HostError
 from engine_host.project.def_reader import load_definitions
 from engine_host.project.definitions import Definitions, DictSpec
 from engine_host.project.layout import FOLDERS, Project, python_files
+from engine_host.project.plugin_list import read_nex_plugins
 from engine_host.project.settings import KEYS
 
 _SHARED_FOLDERS = ("common", "data", "user_type", "server_common")
@@ -87,18 +88,13 @@ def _open(path: Path, prop: str | None, findings: Findings) -> Project | None:
 
 
 def _read_nex_plugins(project: Project, findings: Findings) -> None:
-    listing = project.scripts / "plugins.xml"
-    if not listing.exists():
-        return
-    from engine_host.hooks.nex import read_nex_plugins  # It brings the whole runtime with it.
-
     faults: list[HostError] = []
     try:
         read_nex_plugins(project, faults)
     except HostError as error:
         faults.append(error)
     for fault in faults:
-        findings.add(Finding.from_error(fault, "bad-plugin", listing))
+        findings.add(Finding.from_error(fault, "bad-plugin", project.scripts / "plugins.xml"))
 
 
 def _definitions(project: Project, findings: Findings) -> Definitions:

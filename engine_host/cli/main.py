@@ -32,8 +32,8 @@ def _project_plugins() -> dict[str, discovery.Found]:
     listing = Path("res", "plugins.xml").absolute()
     if not listing.is_file():
         return {}
-    from engine_host.hooks.listing import read_plugin_list
     from engine_host.project.importer import ScriptImporter
+    from engine_host.project.plugin_list import read_plugin_list
 
     folder = listing.with_name("plugins")
     own = discovery.in_project(folder, ScriptImporter([folder], {}).import_module)

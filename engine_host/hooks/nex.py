@@ -10,11 +10,11 @@ from typing import Any
 from engine_host.components.app import App
 from engine_host.components.scripted import ScriptedApp
 from engine_host.errors import HostError
-from engine_host.hooks.listing import PluginSettings, read_plugin_list
 from engine_host.hooks.markers import hookimpl, hookspec
 from engine_host.hooks.plugins import Plugin, Plugins, boot_failure
 from engine_host.project.callbacks import NEX_HOOKS
 from engine_host.project.layout import Extension, Project
+from engine_host.project.plugin_list import PluginSettings
 
 
 class _Specs:
@@ -106,24 +106,6 @@ class _Stages:
     def _close(self) -> None:
         if self._initialised:
             self._hook.nex_fini(app=self._app)
-
-
-def read_nex_plugins(project: Project, faults: list[HostError] | None = None) -> None:
-    """Fill `project.extensions` from the list beside the scripts. Given `faults`, collect the errors of
-    single plugins there and read on."""
-    listing = project.scripts / "plugins.xml"
-    if project.scripts == project.res or not listing.exists():  # res/plugins.xml lists the host's own.
-        return
-    from engine_host.project.manifest import read_extension
-
-    for name, listed in read_plugin_list(listing).items():
-        try:
-            if extension := read_extension(listing, name, listed.line, project.extensions):
-                project.extensions.append(extension)
-        except HostError as error:
-            if faults is None:
-                raise
-            faults.append(error)
 
 
 def enable_nex_plugins(project: Project, plugins: Plugins, apps: Sequence[App]) -> None:

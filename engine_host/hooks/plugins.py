@@ -15,9 +15,9 @@ import pluggy
 from engine_host.dispatch.tasks import pass_on_interrupt
 from engine_host.errors import HostError
 from engine_host.hooks import discovery, specs
-from engine_host.hooks.listing import PluginSettings
 from engine_host.hooks.markers import PROJECT_NAME
 from engine_host.log import script_traceback
+from engine_host.project.plugin_list import PluginSettings
 
 DEFAULT_HOOK_TIMEOUT = 5.0
 

@@ -19,8 +19,7 @@ from engine_host.dispatch.tasks import describe_task
 from engine_host.errors import HostError
 from engine_host.hooks.caller import Hooks
 from engine_host.hooks.discovery import bundled
-from engine_host.hooks.listing import PluginSettings, read_plugin_list
-from engine_host.hooks.nex import enable_nex_plugins, read_nex_plugins
+from engine_host.hooks.nex import enable_nex_plugins
 from engine_host.hooks.plugins import Plugins
 from engine_host.host.notices import connect_notices
 from engine_host.host.oversight import Oversight
@@ -29,6 +28,7 @@ from engine_host.host.signals import stop_on_signals
 from engine_host.log import Log, Logger
 from engine_host.paths import data_root, project_data
 from engine_host.project.layout import Project
+from engine_host.project.plugin_list import PluginSettings, read_nex_plugins, read_plugin_list
 from engine_host.project.settings import MIN_ASYNCIO_OFFSET
 from engine_host.runtime.component import Component, Surroundings
 from engine_host.runtime.stage import Stage

@@ -43,7 +43,7 @@ def _pump_offset(text: str) -> float:
     return max(value, MIN_ASYNCIO_OFFSET) if value > 0 else 0.0
 
 
-def _flag(text: str) -> bool:
+def parse_flag(text: str) -> bool:
     if text.lower() not in ("true", "false", "1", "0"):
         raise ValueError("true or false")
     return text.lower() in ("true", "1")
@@ -73,7 +73,7 @@ class Settings:
 
     game_update_hertz = Key("gameUpdateHertz", 10, _integer(1, 1000))
     asyncio_repeat_offset = Key("asyncioRepeatOffset", 0.0, _pump_offset)
-    asyncio_use_idle_time = Key("asyncioUseIdleTime", False, _flag)
+    asyncio_use_idle_time = Key("asyncioUseIdleTime", False, parse_flag)
     stall_budget = Key("stallBudget", 0.1, _at_least(0))
     publish_state = Key("publish/state", 0, _integer(-128, 127))
     shutdown_waittick = Key("shutdown_waittick", 1.0, _at_least(0))
@@ -85,11 +85,11 @@ class Settings:
     view_hysteresis = Key("cellapp/defaultViewRadius/hysteresisArea", 5.0, _at_least(0))
     witness_timeout = Key("cellapp/witness/timeout", 15, _integer(0, 65535))
     position_packing = Key("cellapp/coordinate_system/entity_posdir_updates/type", 2, _integer())
-    coordinate_system = Key("cellapp/coordinate_system/enable", True, _flag)
-    ranges_use_y = Key("cellapp/coordinate_system/rangemgr_y", False, _flag)
+    coordinate_system = Key("cellapp/coordinate_system/enable", True, parse_flag)
+    ranges_use_y = Key("cellapp/coordinate_system/rangemgr_y", False, parse_flag)
     account_entity_type = Key(f"{_ACCOUNTS}/accountEntityScriptType", "Account", str)
-    account_registration = Key(f"{_ACCOUNTS}/account_registration/enable", False, _flag)
-    login_auto_create = Key(f"{_ACCOUNTS}/account_registration/loginAutoCreate", False, _flag)
+    account_registration = Key(f"{_ACCOUNTS}/account_registration/enable", False, parse_flag)
+    login_auto_create = Key(f"{_ACCOUNTS}/account_registration/loginAutoCreate", False, parse_flag)
     account_type = Key("loginapp/account_type", 3, _integer(1, 3))
     orders_timeout = Key("interfaces/orders_timeout", 3600.0, _at_least(0))
     bots_total = Key("bots/defaultAddBots/totalCount", 10, _integer())

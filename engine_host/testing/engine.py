@@ -16,10 +16,9 @@ from engine_host.components.registry import choose_apps
 from engine_host.dispatch.clock import VirtualClock
 from engine_host.dispatch.tasks import describe_task
 from engine_host.errors import HostError
-from engine_host.hooks.listing import read_plugin_list
-from engine_host.hooks.nex import read_nex_plugins
 from engine_host.host.host import Host
 from engine_host.project.layout import Project
+from engine_host.project.plugin_list import read_nex_plugins, read_plugin_list
 from engine_host.project.settings import COMPONENT_NAMES
 from engine_host.runtime.component import Component
 from engine_host.testing.errors import Errors, Expectation

@@ -8,8 +8,8 @@ from hosts import write_project
 from services import WITH_ACCOUNT, module
 
 from engine_host import HostError
-from engine_host.hooks.nex import read_nex_plugins
 from engine_host.project.layout import Project
+from engine_host.project.plugin_list import read_nex_plugins
 
 ENTRY = """
 import KBEngine

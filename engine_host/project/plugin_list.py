@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from engine_host.errors import HostError
+from engine_host.project.layout import Project
+from engine_host.project.settings import parse_flag
 from engine_host.project.xml import line_of, read_xml, text_of
 
 T = TypeVar("T")
-
-_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class PluginSettings(Mapping[str, str]):
@@ -51,12 +51,12 @@ class PluginSettings(Mapping[str, str]):
         return self._parse(key, default, int, "a whole number")
 
     def flag(self, key: str, default: bool) -> bool:
-        return self._parse(key, default, lambda text: _FLAGS[text.lower()], "true or false")
+        return self._parse(key, default, parse_flag, "true or false")
 
     def _parse(self, key: str, default: T, parse: Callable[[str], T], wanted: str) -> T:
         try:
             return parse(self[key]) if key in self else default
-        except (ValueError, KeyError):
+        except ValueError:
             raise self.error(key, f"must be {wanted}, not {self[key]!r}") from None
 
 
@@ -81,3 +81,21 @@ def read_plugin_list(path: Path) -> dict[str, PluginSettings]:
             if text_of(child) and str(child.tag) not in settings:
                 settings.set(str(child.tag), text_of(child), line_of(child))
     return listed
+
+
+def read_nex_plugins(project: Project, faults: list[HostError] | None = None) -> None:
+    """Fill `project.extensions` from the list beside the scripts. Given `faults`, collect the errors of
+    single plugins there and read on."""
+    listing = project.scripts / "plugins.xml"
+    if project.scripts == project.res or not listing.exists():  # res/plugins.xml lists the host's own.
+        return
+    from engine_host.project.manifest import read_extension
+
+    for name, listed in read_plugin_list(listing).items():
+        try:
+            if extension := read_extension(listing, name, listed.line, project.extensions):
+                project.extensions.append(extension)
+        except HostError as error:
+            if faults is None:
+                raise
+            faults.append(error)
